@@ -1,0 +1,1 @@
+"""Plotly figures from result tables. The module of each analysis has `figures(result)`."""

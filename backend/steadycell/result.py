@@ -1,0 +1,101 @@
+"""The result of any analysis, whether it ran here or on a server."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from steadycell.analyses import ALGORITHM_VERSION
+from steadycell.errors import InputError
+from steadycell.files import atomic_path
+from steadycell.spreadsheets import csv_bytes
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+    from plotly.graph_objects import Figure
+
+FORMAT_VERSION = 1
+CAVEAT = (
+    "Stability is robustness to the modelled variation. Synthetic samples are not biological "
+    "replicates, cell-type proportions are fixed, and a sensitive finding is not a false one."
+)
+
+
+def _versions() -> dict[str, str]:
+    packages = ("steadycell", "numpy", "scipy", "numba", "scikit-learn", "scanpy")
+    return {name: version(name) for name in packages} | {"algorithm": str(ALGORITHM_VERSION)}
+
+
+@dataclass(repr=False)
+class Result:
+    """Tables, figures and the answer in a sentence.
+
+    `facts` holds single values (JSON), such as the recommended setting. `notes` say what was
+    dropped, merged or assumed. `methods` is prose written from the settings really used.
+    A table named `cells` has a row for each cell, named in its `cell` column.
+    """
+
+    analysis: str
+    parameters: dict[str, Any]
+    draws_done: int
+    draws_total: int
+    headline: str
+    tables: Mapping[str, pd.DataFrame]
+    methods: str
+    facts: dict[str, Any]
+    notes: list[str]
+    versions: dict[str, str] = field(default_factory=_versions)
+    viewer: Callable[[str, dict[str, Any]], pd.DataFrame] | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.analysis} result: {self.headline} Tables: {', '.join(self.tables)}>"
+
+    @property
+    def partial(self) -> bool:
+        return self.draws_done < self.draws_total
+
+    @property
+    def figures(self) -> dict[str, "Figure"]:
+        """Plotly figures by name. The first call that needs the UMAP computes it."""
+        return import_module(f"steadycell.plots.{self.analysis}").figures(self)
+
+    def view(self, name: str, **query: Any) -> pd.DataFrame:
+        """A table that is computed on request; `steadycell.views.queries` lists them."""
+        if self.viewer is None:
+            raise InputError(f"The view '{name}' needs the data that this result came from.")
+        return self.viewer(name, query)
+
+    def to_adata(self, adata: "AnnData") -> "AnnData":
+        """A copy of `adata` with per-cell results in `obs` and all other tables in `uns`."""
+        return import_module("steadycell.views.write_back").write_back(self, adata)
+
+    def save(self, folder: str | Path) -> None:
+        """Write each table as CSV, and the answer, settings and notes as `result.json`."""
+        folder = Path(folder)
+        for name, table in self.tables.items():
+            with atomic_path(folder / f"{name}.csv") as path:
+                path.write_bytes(csv_bytes(table))
+        with atomic_path(folder / "result.json") as path:
+            path.write_text(json.dumps(self.to_json(), indent=2), encoding="utf-8")
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the content of the tables."""
+        values = {name: getattr(self, name) for name in _JSON_FIELDS}
+        return {
+            "format": FORMAT_VERSION,
+            "partial": self.partial,
+            **values,
+            "tables": [*self.tables],
+        }
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> "Result":
+        return cls(**{name: values[name] for name in _JSON_FIELDS}, tables=tables)
+
+
+_JSON_FIELDS = [item.name for item in fields(Result) if item.name not in ("tables", "viewer")]

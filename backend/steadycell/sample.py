@@ -1,0 +1,35 @@
+"""The one form in which real and synthetic counts reach an analysis."""
+
+import numpy as np
+from anndata import AnnData
+from scipy import sparse
+
+from steadycell.records import record
+
+NORMALISED_TOTAL = 1e4
+
+
+@record
+class Sample:
+    """Counts of one real or synthetic sample.
+
+    `counts` is cells × genes, int32, stored gene by gene with sorted indices and no stored zero.
+    `totals` (float64) also holds the counts of genes that were left out, so the normalised value
+    is always log1p(count / total × 10,000).
+    """
+
+    counts: sparse.csc_array
+    totals: np.ndarray
+
+    @classmethod
+    def of(cls, cells: AnnData) -> "Sample":
+        """All genes of cells that `steadycell.io` has read. Shares their memory where it can."""
+        counts = sparse.csc_array(cells.X)
+        return cls(counts, counts @ np.ones(counts.shape[1], np.int32) + 0.0)
+
+    def select(self, cells: np.ndarray | None = None, genes: np.ndarray | None = None) -> "Sample":
+        """The cells and genes at these positions; cell positions must increase."""
+        counts = self.counts if genes is None else self.counts[:, genes]
+        if cells is None or len(cells) == len(self.totals):
+            return Sample(counts, self.totals)
+        return Sample(counts[cells], self.totals[cells])

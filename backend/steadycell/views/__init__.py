@@ -1,0 +1,1 @@
+"""Tables and files that are made on request from a prepared job."""
