@@ -1,0 +1,1 @@
+"""Seurat's clustering pipeline, the other methods, and the scores that compare partitions."""

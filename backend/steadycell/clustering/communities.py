@@ -1,0 +1,183 @@
+"""Louvain, with and without multilevel refinement, SLM and Leiden.
+
+All four maximise modularity by moving nodes and then merging them. They differ in what is merged
+(Blondel et al. 2008; Rotta and Noack 2011; Waltman and van Eck 2013; Traag et al. 2019).
+"""
+
+import numpy as np
+from numba import njit
+
+from steadycell.clustering.graph import Graph
+
+_MAX_ITERATIONS = 10
+
+
+def communities(
+    graph: Graph, method: str, resolution: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Labels from 0. As in Seurat, the method is repeated from its own answer up to 10 times."""
+    labels = np.arange(len(graph.strength), dtype=np.int32)
+    total = graph.strength.sum()
+    for _ in range(_MAX_ITERATIONS if total else 0):
+        if not _improve(graph, labels, method, resolution / total, rng):
+            break
+    return labels
+
+
+def _improve(
+    graph: Graph, labels: np.ndarray, method: str, penalty: float, rng: np.random.Generator
+) -> bool:
+    """One pass through all levels. Changes `labels` in place, and says whether any node moved."""
+    n_nodes = len(labels)
+    moved = _move_nodes(*graph, labels, penalty, rng.permutation(n_nodes), False)
+    parts = labels
+    if method in ("slm", "leiden"):
+        parts = np.arange(n_nodes, dtype=np.int32)
+        inside = _edges_inside(*graph, labels)
+        _move_nodes(*inside, parts, penalty, rng.permutation(n_nodes), method == "leiden")
+    n_parts = int(parts.max()) + 1
+    if n_parts == n_nodes:
+        return moved
+    merged_labels = np.empty(n_parts, np.int32)
+    merged_labels[parts] = labels
+    if _improve(Graph(*_merge(*graph, parts, n_parts)), merged_labels, method, penalty, rng):
+        labels[:] = merged_labels[parts]
+        if method == "louvain_refined":
+            _move_nodes(*graph, labels, penalty, rng.permutation(n_nodes), False)
+        return True
+    return moved
+
+
+@njit(cache=True, nogil=True)
+def _move_nodes(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    weights: np.ndarray,
+    strength: np.ndarray,
+    labels: np.ndarray,
+    penalty: float,
+    queue: np.ndarray,
+    only_lone_nodes: bool,
+) -> bool:
+    """Move each node to its best community, revisiting only the neighbours of nodes that moved."""
+    n_nodes = len(labels)
+    volume = np.zeros(n_nodes)
+    size = np.zeros(n_nodes, np.int32)
+    for node in range(n_nodes):
+        volume[labels[node]] += strength[node]
+        size[labels[node]] += 1
+    unused = np.empty(n_nodes, np.int32)
+    n_unused = 0
+    for label in range(n_nodes):
+        if size[label] == 0:
+            unused[n_unused] = label
+            n_unused += 1
+    link = np.zeros(n_nodes)
+    met = np.empty(n_nodes + 1, np.int32)
+    queued = np.ones(n_nodes, np.bool_)
+    head, n_queued, moved = 0, n_nodes, False
+    while n_queued:
+        node = queue[head]
+        head = (head + 1) % n_nodes
+        n_queued -= 1
+        queued[node] = False
+        own = labels[node]
+        if only_lone_nodes and size[own] > 1:
+            continue
+        n_met = 0
+        for edge in range(indptr[node], indptr[node + 1]):
+            label = labels[indices[edge]]
+            met[n_met] = label
+            n_met += link[label] == 0
+            link[label] += weights[edge]
+        volume[own] -= strength[node]
+        cost = strength[node] * penalty
+        best, best_gain = own, link[own] - cost * volume[own] + 1e-9
+        for label in met[:n_met]:
+            gain = link[label] - cost * volume[label]
+            link[label] = 0
+            if gain > best_gain:
+                best, best_gain = label, gain
+        if best_gain < 0 and size[own] > 1:
+            n_unused -= 1
+            best = unused[n_unused]
+        volume[best] += strength[node]
+        if best == own:
+            continue
+        moved = True
+        labels[node] = best
+        size[best] += 1
+        size[own] -= 1
+        if size[own] == 0:
+            unused[n_unused] = own
+            n_unused += 1
+        if not only_lone_nodes:
+            for other in indices[indptr[node] : indptr[node + 1]]:
+                if not queued[other] and labels[other] != best:
+                    queued[other] = True
+                    queue[(head + n_queued) % n_nodes] = other
+                    n_queued += 1
+    n_used = 0
+    for label in range(n_nodes):
+        met[label] = n_used
+        n_used += size[label] > 0
+    for node in range(n_nodes):
+        labels[node] = met[labels[node]]
+    return moved
+
+
+@njit(cache=True, nogil=True)
+def _edges_inside(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    weights: np.ndarray,
+    strength: np.ndarray,
+    labels: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    new_indptr = np.zeros_like(indptr)
+    new_indices, new_weights = np.empty_like(indices), np.empty_like(weights)
+    end = 0
+    for node in range(len(labels)):
+        for edge in range(indptr[node], indptr[node + 1]):
+            new_indices[end], new_weights[end] = indices[edge], weights[edge]
+            end += labels[indices[edge]] == labels[node]
+        new_indptr[node + 1] = end
+    return new_indptr, new_indices[:end], new_weights[:end], strength
+
+
+@njit(cache=True, nogil=True)
+def _merge(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    weights: np.ndarray,
+    strength: np.ndarray,
+    parts: np.ndarray,
+    n_parts: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The graph with a node for each part."""
+    first = np.full(n_parts, -1, np.int32)
+    following = np.empty(len(parts), np.int32)
+    for node in range(len(parts)):
+        following[node], first[parts[node]] = first[parts[node]], node
+    new_indptr = np.zeros(n_parts + 1, np.int64)
+    new_indices, new_weights = np.empty_like(indices), np.empty_like(weights)
+    new_strength, link = np.zeros(n_parts), np.zeros(n_parts)
+    met = np.empty(n_parts + 1, np.int32)
+    end = 0
+    for part in range(n_parts):
+        node, n_met = first[part], 0
+        while node >= 0:
+            new_strength[part] += strength[node]
+            for edge in range(indptr[node], indptr[node + 1]):
+                other = parts[indices[edge]]
+                met[n_met] = other
+                n_met += link[other] == 0
+                link[other] += weights[edge]
+            node = following[node]
+        for other in met[:n_met]:
+            if other != part:
+                new_indices[end], new_weights[end] = other, link[other]
+                end += 1
+            link[other] = 0
+        new_indptr[part + 1] = end
+    return new_indptr, new_indices[:end], new_weights[:end], new_strength
