@@ -1,0 +1,1 @@
+"""Differential expression, and which of its genes hold across synthetic samples."""
