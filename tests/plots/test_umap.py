@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from steadycell.plots.style import MUTED
+from steadycell.plots.umap import umap_figure
+
+
+@pytest.fixture
+def embedding():
+    x, y = np.random.default_rng(0).normal(size=(2, 60))
+    return pd.DataFrame({"cell": [f"c{i}" for i in range(60)], "x": x, "y": y})
+
+
+def layers(figure):
+    return [trace for trace in figure.data if trace.type == "scattergl"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        None,
+        pd.Series(["a", "b", None] * 20),
+        pd.Series([True, False] * 30),
+        pd.Series([np.nan, *range(59)]),
+        pd.Series([0.0] * 60),
+        pd.Series([np.nan] * 60),
+    ],
+)
+def test_each_cell_is_drawn_once_at_its_place(embedding, values):
+    traces = layers(umap_figure(embedding, values, title="Cells"))
+    rows = np.concatenate([trace.customdata for trace in traces])
+    assert sorted(rows) == list(range(60))
+    drawn = np.concatenate([trace.x for trace in traces])
+    np.testing.assert_allclose(drawn, embedding["x"].to_numpy()[rows], rtol=1e-6)
+
+
+def test_labels_stay_text_and_unlabelled_cells_are_grey(embedding):
+    values = pd.Series(["<b>a</b>", None] * 30)
+    unlabelled, labelled = layers(umap_figure(embedding, values, title="Cells"))
+    assert unlabelled.marker.color == MUTED
+    assert labelled.name == "&lt;b&gt;a&lt;/b&gt;"
+    assert list(labelled.customdata) == list(range(0, 60, 2))
+
+
+def test_high_values_are_drawn_last(embedding):
+    values = pd.Series(np.random.default_rng(1).random(60))
+    traces = layers(umap_figure(embedding, values, title="Cells"))
+    highest = [values[list(trace.customdata)].max() for trace in traces]
+    assert highest == sorted(highest)
