@@ -1,0 +1,1 @@
+"""Stability of a clustering when cells are left out (Hennig 2007)."""
