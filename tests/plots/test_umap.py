@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from steadycell.plots.style import MUTED
-from steadycell.plots.umap import umap_figure
+from steadycell.plots.umap import umap_figure, umap_pair
 
 
 @pytest.fixture
@@ -48,3 +48,12 @@ def test_high_values_are_drawn_last(embedding):
     traces = layers(umap_figure(embedding, values, title="Cells"))
     highest = [values[list(trace.customdata)].max() for trace in traces]
     assert highest == sorted(highest)
+
+
+def test_a_pair_gives_one_value_one_colour_in_both_panels(embedding):
+    real, synthetic = pd.Series([0.0, 1.0] * 30), pd.Series([1.0, 5.0] * 30)
+    figure = umap_pair(embedding, embedding, real, synthetic, names=("Real", "New"), title="Gene")
+    low, one, one_beside, high = layers(figure)
+    assert (one.xaxis, one_beside.xaxis) == (None, "x2")
+    assert one.marker.color == one_beside.marker.color
+    assert len({low.marker.color, one.marker.color, high.marker.color}) == 3

@@ -30,27 +30,90 @@ def umap_figure(
     The name of `values` titles the legend. `colours` fixes the colours of labels, and `limits`
     the ends of a quantity's colour scale. Each point's `customdata` is its row.
     """
-    xy = embedding[["x", "y"]].to_numpy(np.float32)
-    name = "" if values is None or values.name is None else plain(values.name)
-    annotations: list[dict] = []
-    if values is None:
-        traces = [_layer(xy, np.arange(len(xy)), colour(0), "Cells", showlegend=False)]
-    elif pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values):
-        traces = _shaded(xy, values.to_numpy(float, na_value=np.nan), name, limits)
-    else:
-        labels = pd.Categorical(values)
-        traces = _labelled(xy, labels, colours or {})
-        annotations = _names_on_map(xy, labels)
-    axis = {"showgrid": False, "showticklabels": False, "ticks": "", "showline": True}
+    traces, annotations = _panel(embedding, values, colours, limits)
     return styled(
         go.Figure(traces),
         title=title,
         caption=caption,
-        xaxis={**axis, "title": {"text": "UMAP 1", "standoff": 6}},
-        yaxis={**axis, "title": {"text": "UMAP 2", "standoff": 6}},
-        legend={"title": {"text": name}, "font": {"size": 12}},
+        xaxis=_axis("UMAP 1"),
+        yaxis=_axis("UMAP 2"),
+        legend=_legend(values),
         annotations=annotations,
     )
+
+
+def umap_pair(
+    real: pd.DataFrame,
+    synthetic: pd.DataFrame | None,
+    values: pd.Series | None,
+    synthetic_values: pd.Series | None,
+    *,
+    names: tuple[str, str],
+    title: str,
+    caption: str = "",
+    limits: tuple[float, float] | None = None,
+) -> go.Figure:
+    """Real and synthetic cells in two panels that share their zoom, legend and colour scale.
+
+    The second panel stays empty without `synthetic`.
+    """
+    if limits is None and _is_quantity(values):
+        both = pd.concat([values, synthetic_values])
+        limits = (both.min(), both.max()) if both.notna().any() else None
+    traces, annotations = _panel(real, values, None, limits)
+    if synthetic is not None:
+        beside, _ = _panel(synthetic, synthetic_values, None, limits)
+        second = {"xaxis": "x2", "yaxis": "y2", "showlegend": False}
+        traces += [trace | second for trace in beside if trace["type"] == "scattergl"]
+    heading = {"xref": "paper", "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
+    headings = [
+        {**heading, "x": x, "xanchor": "left", "text": f"<b>{plain(name)}</b>"}
+        for x, name in zip((0, 0.52), names, strict=True)
+    ]
+    return styled(
+        go.Figure(traces),
+        title=title,
+        caption=caption,
+        xaxis=_axis("UMAP 1", domain=[0, 0.48]),
+        yaxis=_axis("UMAP 2"),
+        xaxis2=_axis("UMAP 1", domain=[0.52, 1], matches="x", anchor="y2"),
+        yaxis2=_axis("", matches="y", anchor="x2"),
+        legend=_legend(values),
+        annotations=[*annotations, *headings],
+    )
+
+
+def _panel(
+    embedding: pd.DataFrame,
+    values: pd.Series | None,
+    colours: Mapping[str, str] | None,
+    limits: tuple[float, float] | None,
+) -> tuple[list[dict], list[dict]]:
+    """The traces and the names written on the map."""
+    xy = embedding[["x", "y"]].to_numpy(np.float32)
+    if values is None:
+        return [_layer(xy, np.arange(len(xy)), colour(0), "Cells", showlegend=False)], []
+    if _is_quantity(values):
+        return _shaded(xy, values.to_numpy(float, na_value=np.nan), _name(values), limits), []
+    labels = pd.Categorical(values)
+    return _labelled(xy, labels, colours or {}), _names_on_map(xy, labels)
+
+
+def _is_quantity(values: pd.Series | None) -> bool:
+    return values is not None and values.dtype.kind in "iuf"
+
+
+def _name(values: pd.Series | None) -> str:
+    return "" if values is None or values.name is None else plain(values.name)
+
+
+def _legend(values: pd.Series | None) -> dict:
+    return {"title": {"text": _name(values)}, "font": {"size": 12}, "tracegroupgap": 0}
+
+
+def _axis(title: str, **placement: object) -> dict:
+    bare = {"showgrid": False, "showticklabels": False, "ticks": "", "showline": True}
+    return {**bare, "title": {"text": title, "standoff": 6}, **placement}
 
 
 def _layer(xy: np.ndarray, rows: np.ndarray, fill: str, name: str, **trace: object) -> dict:
@@ -63,6 +126,7 @@ def _layer(xy: np.ndarray, rows: np.ndarray, fill: str, name: str, **trace: obje
         "customdata": rows.astype(np.int32),
         "marker": {"color": fill, "size": size},
         "name": name,
+        "legendgroup": name,
         "hovertemplate": f"{name}<extra></extra>",
         **trace,
     }
