@@ -1,0 +1,1 @@
+"""Does the model fit these data, and does its variation match that of real donors?"""

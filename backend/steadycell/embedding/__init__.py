@@ -1,0 +1,1 @@
+"""The fixed UMAP of the real cells, into which synthetic samples are projected."""
