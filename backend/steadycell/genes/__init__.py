@@ -1,0 +1,1 @@
+"""Gene identifiers, matching between data sets, and gene sets."""

@@ -1,0 +1,114 @@
+"""Files from outside: their addresses, the folder that caches them, and their download."""
+
+import os
+import tempfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import platformdirs
+from filelock import FileLock
+
+from steadycell.errors import InputError
+from steadycell.files import atomic_path
+
+ADDRESSES = {
+    "STEADYCELL_GTEX_URL": "https://storage.googleapis.com/adult-gtex/bulk-gex/v10/rna-seq/"
+    "counts-by-tissue/gene_reads_v10_{slug}.gct.gz",
+    "STEADYCELL_KEGG_URL": "https://rest.kegg.jp",
+    "STEADYCELL_MOUSE_GENES_URL": "https://ftp.ncbi.nlm.nih.gov/gene/DATA/GENE_INFO/Mammalia/"
+    "Mus_musculus.gene_info.gz",
+    "STEADYCELL_MOUSE_GO_URL": "https://current.geneontology.org/annotations/mgi.gaf.gz",
+}
+MAX_DOWNLOAD_BYTES = 2**30
+_ATTEMPTS = 3
+_TIMEOUT = httpx.Timeout(60, connect=10)
+# What pandas, gzip and our own readers raise on a file that is cut short or is something else.
+_UNREADABLE = (ValueError, KeyError, EOFError, OSError, zlib.error)
+
+
+def address(variable: str) -> str:
+    return os.environ.get(variable) or ADDRESSES[variable]
+
+
+def cache_folder() -> Path:
+    """The one folder of references and downloads, for the library, the commands and the server."""
+    chosen = os.environ.get("STEADYCELL_REFERENCE_DIR")
+    return Path(chosen) if chosen else platformdirs.user_data_path("steadycell") / "references"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Outside files, and the one checked file that is kept of them.
+
+    `convert(files, target)` writes the kept form, and raises if the files are not what they
+    should be. Nothing reaches `path` unless it succeeds.
+    """
+
+    title: str
+    urls: tuple[str, ...]
+    path: Path
+    convert: Callable[[list[Path], Path], None]
+    command: str
+
+    def fetch(self) -> Path:
+        """The kept file, downloaded if need be. Simultaneous callers share one download."""
+        if self.path.exists():
+            return self.path
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path.with_suffix(".lock")):
+            if not self.path.exists():
+                with tempfile.TemporaryDirectory(prefix=".", dir=self.path.parent) as folder:
+                    files = [self._download(url, Path(folder)) for url in self.urls]
+                    try:
+                        self.add(files)
+                    except InputError as error:
+                        raise self._failure(
+                            "what arrived is cut short or is not that file, such as an error page"
+                        ) from error
+        return self.path
+
+    def add(self, files: list[Path]) -> None:
+        with atomic_path(self.path) as temporary:
+            try:
+                self.convert(files, temporary)
+            except _UNREADABLE as error:
+                names = ", ".join(file.name for file in files)
+                cause = f" {error}" if isinstance(error, InputError) else ""
+                raise InputError(
+                    f"{names} cannot be read as {self.title}.{cause} "
+                    f"Use an unchanged, complete copy of {' and '.join(self.urls)}."
+                ) from error
+
+    def _download(self, url: str, folder: Path) -> Path:
+        path = Path(tempfile.mkdtemp(dir=folder)) / "download"
+        for _ in range(_ATTEMPTS):
+            try:
+                with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT) as response:
+                    self._save(response, path)
+                return path
+            except (httpx.RemoteProtocolError, httpx.ReadError, httpx.DecodingError):
+                continue
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                raise self._failure(
+                    "the server cannot be reached; there may be no network"
+                ) from error
+        raise self._failure(f"the connection was cut in each of {_ATTEMPTS} attempts")
+
+    def _save(self, response: httpx.Response, path: Path) -> None:
+        if response.status_code != httpx.codes.OK:
+            raise self._failure(f"the server answered with error {response.status_code}")
+        with path.open("wb") as file:
+            for chunk in response.iter_bytes():
+                file.write(chunk)
+                if file.tell() > MAX_DOWNLOAD_BYTES:
+                    raise self._failure("the file is far larger than it should be")
+
+    def _failure(self, cause: str) -> InputError:
+        return InputError(
+            f"Could not download {self.title}: {cause}. Try again later, or fetch "
+            f"{' and '.join(self.urls)} on another computer and add it (on a shared server, ask "
+            f"the administrator) with: steadycell references {self.command}"
+        )
