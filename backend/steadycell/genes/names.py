@@ -54,7 +54,7 @@ def clean_gene_names(
 
 
 def embedded_ids(names: Iterable[object]) -> np.ndarray | None:
-    """The ids in names such as `ENSG00000167286|CD3D`, or None if the names are not of that kind."""
+    """The ids in names such as `ENSG00000167286|CD3D`, or None for other kinds of name."""
     parts = _split(_without_prefix(_texts(names)))
     return None if parts is None else np.array([gene_id for gene_id, _ in parts], dtype=object)
 

@@ -1,0 +1,232 @@
+"""Which bulk samples stand for variation between donors, and in which groups."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from steadycell.errors import InputError
+from steadycell.references.agreement import agreement
+from steadycell.references.profiles import coordinates, log_profiles
+from steadycell.references.separation import distances, find_groups, outliers
+
+MIN_SAMPLES = 3
+_MOST_LEVELS = 12
+# Well-measured genes vary less than this between libraries of one sample, and more between donors.
+_TECHNICAL_SD = 0.05
+_WORSE_CORRELATION = 0.1
+_ENOUGH_ALONE = 5
+_DONOR_COLUMN = re.compile(r"(donor|subject|patient|individual|participant)([\W_]?id)?", re.I)
+
+
+@dataclass(frozen=True)
+class BulkGroups:
+    """`samples` are the positions to use; `codes`, from 0, give the group of each of those.
+
+    `closest` is the code most like the cells. `labels`, `left_out` (a reason, or empty) and
+    `unusual` cover every sample given. `warnings` are the notes that should not be missed.
+    """
+
+    samples: np.ndarray
+    codes: np.ndarray
+    closest: int
+    labels: np.ndarray
+    left_out: np.ndarray
+    unusual: np.ndarray
+    remarks: list[str]
+    warnings: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        return self.warnings + self.remarks
+
+
+def choose_samples(
+    values: np.ndarray,
+    sheet: pd.DataFrame,
+    pseudo_bulk: np.ndarray | None,
+    *,
+    group_by: str | None = None,
+    group: str | None = None,
+) -> BulkGroups:
+    """Decide from counts (samples × genes, NaN for a gene that the bulk lacks) and the sheet.
+
+    Without `group_by`, clearly separate groups are looked for, and `group` can name one of those.
+    """
+    present = ~np.isnan(values).any(axis=0)
+    values = values[:, present]
+    pseudo_bulk = None if pseudo_bulk is None else np.asarray(pseudo_bulk, float).ravel()[present]
+    left_out = np.full(len(values), "", dtype=object)
+    left_out[values.sum(axis=1) <= 0] = "no counts"
+    rows = _remaining(left_out, sheet)
+    profiles = log_profiles(values[rows])
+    apart = np.zeros((len(values), len(values)))
+    apart[np.ix_(rows, rows)] = distances(coordinates(profiles))
+
+    labels = np.full(len(values), "", dtype=object)
+    remarks: list[str] = []
+    if group_by is None:
+        lone, _ = outliers(apart[np.ix_(rows, rows)], neighbours=1)
+        if len(rows) - lone.sum() >= MIN_SAMPLES:
+            left_out[rows[lone]] = "far from all other samples"
+            rows, profiles = rows[~lone], profiles[~lone]
+        labels[rows], remarks = _found_groups(profiles, sheet.iloc[rows])
+    else:
+        labels = _sheet_groups(sheet, group_by)
+        left_out[labels == ""] = f"no {group_by} in the sample sheet"
+
+    if group is not None:
+        _keep_one_group(group, group_by, labels, left_out)
+    unusual = _leave_out_outliers(apart, labels, left_out)
+    if group is None and group_by is None and pseudo_bulk is not None:
+        _leave_out_other_tissues(values, pseudo_bulk, labels, left_out)
+
+    samples = _remaining(left_out, sheet, labels)
+    codes, names = pd.factorize(labels[samples])
+    warnings = _too_alike(log_profiles(values[samples]), codes)
+    closest = int(np.bincount(codes).argmax())
+    if pseudo_bulk is not None:
+        fits = [agreement(values[samples[codes == k]], pseudo_bulk) for k in range(len(names))]
+        closest = int(np.argmax([fit.correlation for fit in fits]))
+    if len(names) > 1:
+        remarks.append(
+            f"Only the variation within the bulk's groups ({_listed(names)}) is used; their "
+            "differences are not counted as variation between donors."
+        )
+    remarks += _left_out_notes(left_out, sheet)
+    if unusual.any():
+        remarks.append(f"Unusual bulk samples that were kept: {_listed(sheet.index[unusual])}.")
+    return BulkGroups(samples, codes, closest, labels, left_out, unusual, remarks, warnings)
+
+
+def _texts(column: pd.Series) -> np.ndarray:
+    def text(value: object) -> str:
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+    return np.array(["" if pd.isna(value) else text(value) for value in column], dtype=object)
+
+
+def _sheet_groups(sheet: pd.DataFrame, group_by: str) -> np.ndarray:
+    if group_by not in sheet:
+        way_out = f"Choose from: {_listed(sheet.columns)}." if sheet.shape[1] else "Add one first."
+        raise InputError(f"The bulk has no sample sheet with a column '{group_by}'. {way_out}")
+    return _texts(sheet[group_by])
+
+
+def _found_groups(profiles: np.ndarray, sheet: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+    columns = {str(name): _texts(column) for name, column in sheet.items()}
+    donors = [columns.pop(name) for name in list(columns) if _DONOR_COLUMN.fullmatch(name)]
+    columns = {name: one for name, one in columns.items() if 1 < len(set(one)) <= _MOST_LEVELS}
+    suspects = [one == level for one in columns.values() for level in sorted(set(one))]
+    codes, notes = find_groups(profiles, suspects), []
+
+    replicates = codes.max() >= 2 and _within_sd(profiles, codes) < _TECHNICAL_SD
+    if codes.any() and (replicates or any(_same_partition(codes, one) for one in donors)):
+        codes = find_groups(profiles, suspects, tissues_only=True)
+        notes.append(
+            "Some bulk samples look like repeats of one donor, so the differences between such "
+            "sets count as variation between donors. If they are conditions, name their column "
+            "of the sample sheet as the bulk group column."
+        )
+    if not codes.any():
+        return np.full(len(codes), "all", dtype=object), notes
+
+    found = f"The bulk falls into {codes.max() + 1} clearly separate groups"
+    for name, labels in columns.items():
+        if "" not in labels and _same_partition(codes, labels):
+            return labels, [f"{found}, which are its sample sheet's '{name}'.", *notes]
+    labels = np.array([f"group {code + 1}" for code in pd.factorize(codes)[0]], dtype=object)
+    members = "; ".join(
+        f"{label}: {_listed(sheet.index[labels == label], 3)}" for label in pd.unique(labels)
+    )
+    return labels, [f"{found} ({members}).", *notes]
+
+
+def _same_partition(codes: np.ndarray, labels: np.ndarray) -> bool:
+    return np.array_equal(pd.factorize(codes)[0], pd.factorize(labels)[0])
+
+
+def _keep_one_group(
+    group: str, group_by: str | None, labels: np.ndarray, left_out: np.ndarray
+) -> None:
+    names = [name for name in pd.unique(labels) if name]
+    if group not in names:
+        way_out = f"Choose from: {_listed(names, 20)}."
+        if group_by is None and len(names) == 1:
+            way_out = "Name the sample sheet's column as well (bulk_group_by)."
+        raise InputError(f"The bulk has no group '{group}'. {way_out}")
+    left_out[(labels != group) & (left_out == "")] = f"not in {group}"
+
+
+def _leave_out_outliers(apart: np.ndarray, labels: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+    unusual = np.zeros(len(labels), dtype=bool)
+    names = pd.unique(labels[left_out == ""])
+    for name in names:
+        rows = np.flatnonzero((labels == name) & (left_out == ""))
+        if len(rows) == 1 and len(names) > 1:
+            left_out[rows] = "alone in its group"
+        elif len(rows) >= MIN_SAMPLES:
+            gross, mild = outliers(apart[np.ix_(rows, rows)], neighbours=len(rows) // 2)
+            if len(rows) - gross.sum() >= MIN_SAMPLES:
+                left_out[rows[gross]] = "far from the other samples"
+            unusual[rows] = (gross | mild) & (left_out[rows] == "")
+    return unusual
+
+
+def _leave_out_other_tissues(
+    values: np.ndarray, pseudo_bulk: np.ndarray, labels: np.ndarray, left_out: np.ndarray
+) -> None:
+    """Another tissue barely expresses the cells' own genes, so its variation in them is noise."""
+    used = left_out == ""
+    fits = {
+        name: agreement(values[used & (labels == name)], pseudo_bulk).correlation
+        for name in pd.unique(labels[used])
+    }
+    best = max(fits.values())
+    worse = used & np.isin(labels, [k for k in fits if fits[k] < best - _WORSE_CORRELATION])
+    if used.sum() - worse.sum() >= _ENOUGH_ALONE:
+        left_out[worse] = "another group is much more like the cells"
+
+
+def _remaining(
+    left_out: np.ndarray, sheet: pd.DataFrame, labels: np.ndarray | None = None
+) -> np.ndarray:
+    rows = np.flatnonzero(left_out == "")
+    n_groups = 1 if labels is None else max(len(set(labels[rows])), 1)
+    if len(rows) - n_groups < MIN_SAMPLES - 1:
+        usable = f"this bulk has {len(rows)}" + (" that can be used" if left_out.any() else "")
+        message = f"Variation between samples takes at least {MIN_SAMPLES} bulk samples; {usable}."
+        raise InputError(" ".join([message, *_left_out_notes(left_out, sheet)]))
+    return rows
+
+
+def _within_sd(profiles: np.ndarray, codes: np.ndarray) -> float:
+    """The median standard deviation within groups of the best-measured genes."""
+    top = pd.DataFrame(profiles[:, :500])
+    residuals = top - top.groupby(codes).transform("mean")
+    return float(np.sqrt((residuals**2).sum() / (len(codes) - codes.max() - 1)).median())
+
+
+def _too_alike(profiles: np.ndarray, codes: np.ndarray) -> list[str]:
+    spread = _within_sd(profiles, codes)
+    if spread >= _TECHNICAL_SD:
+        return []
+    return [
+        f"The bulk's samples hardly differ (a typical gene varies by {spread:.0%}), like repeats "
+        "of one sample. Findings will look more stable than they would be in another donor."
+    ]
+
+
+def _left_out_notes(left_out: np.ndarray, sheet: pd.DataFrame) -> list[str]:
+    return [
+        f"Bulk samples left out ({reason}): {_listed(sheet.index[left_out == reason])}."
+        for reason in pd.unique(left_out[left_out != ""])
+    ]
+
+
+def _listed(names: Iterable[object], most: int = 6) -> str:
+    texts = [str(name) for name in names]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
