@@ -12,7 +12,7 @@ import pandas as pd
 
 from steadycell.analyses import ALGORITHM_VERSION
 from steadycell.errors import InputError
-from steadycell.files import atomic_path
+from steadycell.files import write_file
 from steadycell.spreadsheets import csv_bytes
 
 if TYPE_CHECKING:
@@ -51,13 +51,21 @@ class Result:
     notes: list[str]
     versions: dict[str, str] = field(default_factory=_versions)
     viewer: Callable[[str, dict[str, Any]], pd.DataFrame] | None = None
+    exporter: Callable[[str, dict[str, Any], Path], object] | None = None
 
     def __repr__(self) -> str:
-        return f"<{self.analysis} result: {self.headline} Tables: {', '.join(self.tables)}>"
+        answer = f"{self.partial_notice} {self.headline}".strip()
+        return f"<{self.analysis} result: {answer} Tables: {', '.join(self.tables)}>"
 
     @property
     def partial(self) -> bool:
         return self.draws_done < self.draws_total
+
+    @property
+    def partial_notice(self) -> str:
+        if not self.partial:
+            return ""
+        return f"Partial result: {self.draws_done:,} of {self.draws_total:,} draws."
 
     @property
     def figures(self) -> dict[str, "Figure"]:
@@ -70,6 +78,12 @@ class Result:
             raise InputError(f"The view '{name}' needs the data that this result came from.")
         return self.viewer(name, query)
 
+    def export(self, name: str, path: str | Path, **query: Any) -> None:
+        """Write a file: `report`, `xlsx`, `h5ad`, `labels` or `samples`."""
+        if self.exporter is None:
+            raise InputError(f"The export '{name}' needs the data that this result came from.")
+        self.exporter(name, query, Path(path))
+
     def to_adata(self, adata: "AnnData") -> "AnnData":
         """A copy of `adata` with per-cell results in `obs` and all other tables in `uns`."""
         return import_module("steadycell.views.write_back").write_back(self, adata)
@@ -78,10 +92,8 @@ class Result:
         """Write each table as CSV, and the answer, settings and notes as `result.json`."""
         folder = Path(folder)
         for name, table in self.tables.items():
-            with atomic_path(folder / f"{name}.csv") as path:
-                path.write_bytes(csv_bytes(table))
-        with atomic_path(folder / "result.json") as path:
-            path.write_text(json.dumps(self.to_json(), indent=2), encoding="utf-8")
+            write_file(folder / f"{name}.csv", csv_bytes(table))
+        write_file(folder / "result.json", json.dumps(self.to_json(), indent=2).encode())
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the content of the tables."""
@@ -98,4 +110,5 @@ class Result:
         return cls(**{name: values[name] for name in _JSON_FIELDS}, tables=tables)
 
 
-_JSON_FIELDS = [item.name for item in fields(Result) if item.name not in ("tables", "viewer")]
+_NOT_JSON = ("tables", "viewer", "exporter")
+_JSON_FIELDS = [item.name for item in fields(Result) if item.name not in _NOT_JSON]

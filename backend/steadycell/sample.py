@@ -27,9 +27,16 @@ class Sample:
         counts = sparse.csc_array(cells.X)
         return cls(counts, counts @ np.ones(counts.shape[1], np.int32) + 0.0)
 
+    def gene_totals(self) -> np.ndarray:
+        """The pseudo-bulk (Eq. 5), summed in blocks: SciPy would copy all counts as floats."""
+        starts = range(0, self.counts.shape[1], 512)
+        blocks = (self.counts[:, first : first + 512] for first in starts)
+        return np.concatenate([block.sum(axis=0, dtype=np.float64) for block in blocks])
+
     def select(self, cells: np.ndarray | None = None, genes: np.ndarray | None = None) -> "Sample":
         """The cells and genes at these positions; cell positions must increase."""
-        counts = self.counts if genes is None else self.counts[:, genes]
+        every_gene = genes is None or np.array_equal(genes, np.arange(self.counts.shape[1]))
+        counts = self.counts if every_gene else self.counts[:, genes]
         if cells is None or len(cells) == len(self.totals):
             return Sample(counts, self.totals)
         return Sample(counts[cells], self.totals[cells])

@@ -1,7 +1,7 @@
 """The parameters that analyses share, and how any analysis's parameters are parsed."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -10,6 +10,9 @@ from steadycell.errors import InputError
 
 MAX_SAMPLES = 10_000
 MAX_SCALE = 5.0
+# Lists whose two items follow one option on the command line.
+PAIRS = ("groups",)
+Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class BaseParameters(BaseModel):
@@ -99,12 +102,23 @@ def parameters_class(analysis: str) -> type[BaseParameters]:
 
 
 def parse_parameters(analysis: str, values: Mapping[str, Any]) -> BaseParameters:
+    return parse(parameters_class(analysis), values)
+
+
+def parse(cls: type[Settings], values: Mapping[str, Any]) -> Settings:
     """Validate a user's settings; a refusal is one sentence for each faulty setting."""
-    cls = parameters_class(analysis)
     try:
         return cls.model_validate(values)
     except ValidationError as error:
         raise InputError(describe_faults(error, cls)) from None
+
+
+def option_name(cls: type[BaseModel], name: str) -> str:
+    """A parameter on the command line: with dashes, and a list's in the singular."""
+    singular = name.removesuffix("s")
+    repeats = get_origin(cls.model_fields[name].annotation) is list and name not in PAIRS
+    chosen = singular if repeats and singular not in cls.model_fields else name
+    return "--" + chosen.replace("_", "-")
 
 
 def describe_faults(error: ValidationError, cls: type[BaseModel]) -> str:

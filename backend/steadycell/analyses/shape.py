@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from threadpoolctl import threadpool_limits
 
 from steadycell.analyses import module_of
 from steadycell.analyses.outline import CellsOutline, Outline, check_job
@@ -16,6 +15,7 @@ from steadycell.context import Context
 from steadycell.io.qc import cell_qc
 from steadycell.records import record
 from steadycell.result import Result
+from steadycell.threads import one_thread
 
 Draws = Mapping[int, Mapping[str, np.ndarray]]
 """Small arrays for each finished draw, by its index."""
@@ -124,11 +124,6 @@ def summarise(job: Job, parameters: BaseParameters, draws: Draws) -> Result:
         facts=summary.facts,
         notes=[*summary.notes, *job.input_notes],
     )
-
-
-def one_thread() -> threadpool_limits:
-    """Products and eigenvectors differ in their last bits with the number of BLAS threads."""
-    return threadpool_limits(1)
 
 
 def outline_of(inputs: Inputs) -> Outline:

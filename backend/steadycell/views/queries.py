@@ -1,10 +1,12 @@
 """The views and exports that a job offers, and what each can be asked."""
 
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from steadycell.analyses.parameters import MAX_SAMPLES, MAX_SCALE
+from steadycell.analyses.parameters import MAX_SAMPLES, MAX_SCALE, parse
+from steadycell.errors import InputError
 
 
 class Query(BaseModel):
@@ -33,7 +35,9 @@ class Expression(Query):
     """One gene's normalised values: cell, real, sample_001, sample_002, ..."""
 
     gene: str = Field(max_length=200)
+    first: int = Field(1, ge=1, le=MAX_SAMPLES)
     samples: int = Field(3, ge=0, le=10)
+    scale: float | None = Field(None, ge=0, le=MAX_SCALE, description="The job's, if not given.")
 
 
 class Export(Query):
@@ -112,3 +116,10 @@ EXPORTS: dict[str, type[Export]] = {
     "labels": Labels,
     "report": Report,
 }
+
+
+def parse_query(kinds: Mapping[str, type[Query]], name: str, values: Mapping[str, Any]) -> Query:
+    """Check a request for one of `VIEWS` or `EXPORTS`."""
+    if name not in kinds:
+        raise InputError(f"There is no '{name}'. Choose from: {', '.join(kinds)}.")
+    return parse(kinds[name], values)

@@ -1,0 +1,1 @@
+"""Synthetic samples themselves, to download or analyse elsewhere."""

@@ -1,0 +1,146 @@
+"""Step 2: how genes vary between bulk samples (Eq. 2 to 4)."""
+
+import numpy as np
+from scipy import ndimage
+
+from steadycell.errors import InputError
+from steadycell.model.normality import anderson_darling, shapiro_wilk
+from steadycell.model.shrinkage import moderate_variances, shrink_covariance
+from steadycell.records import record
+from steadycell.references.groups import BulkGroups
+
+PSEUDO_COUNTS = np.geomspace(0.1, 200, 12)
+SMALL_COHORT = 8
+CORRELATED_COHORT = 30
+_SMALL_COHORT_PSEUDO_COUNT = 1.0
+_LARGEST_SHAPIRO_COHORT = 200
+_MIN_CPM = 1.0
+_MIN_OWN_GENES = 5
+_NEIGHBOURS = 101
+
+
+@record
+class BulkModel:
+    """The distribution of δ, each modelled gene's deviation in log(CPM + `pseudo_counts`).
+
+    `levels` is the CPM that a deviation is applied to. `factors` (samples × genes, with no rows
+    in a cohort too small for correlations) is the shared part of the standardised deviations.
+    `freedom` is finite where each draw takes its variances from their posterior.
+    `cpm_per_count` turns the cells' pseudo-bulk counts into CPM over the shared genes.
+    """
+
+    sd: np.ndarray
+    factors: np.ndarray
+    freedom: float
+    pseudo_counts: np.ndarray
+    levels: np.ndarray
+    borrowed: np.ndarray
+    on_off: np.ndarray
+    cpm: np.ndarray
+    cpm_per_count: float
+
+    @property
+    def fold_sd(self) -> np.ndarray:
+        """The standard deviation of log ω, to first order."""
+        return self.sd * (1 + self.pseudo_counts / self.levels)
+
+
+def fit_bulk(
+    values: np.ndarray, groups: BulkGroups, pseudo_bulk: np.ndarray, genes: np.ndarray
+) -> BulkModel:
+    """Fit `genes`, positions among the cells' genes.
+
+    `values` is samples × the cells' genes, NaN where the bulk lacks one, and `pseudo_bulk` the
+    cells' total of each gene.
+    """
+    values, codes = values[groups.samples], np.asarray(groups.codes)
+    shared = ~np.isnan(values).any(axis=0)
+    cpm = np.nan_to_num(values[:, genes]) / size_factors(values[:, shared])[:, None]
+    closest = cpm[codes == groups.closest]
+    own = (closest.mean(axis=0) >= _MIN_CPM) & ((closest > 0).mean(axis=0) > 0.5)
+    if own.sum() < _MIN_OWN_GENES:
+        raise InputError(
+            f"Only {own.sum()} of the cells' genes are expressed in the bulk, too few to learn "
+            "from. Use a bulk of the same tissue and species."
+        )
+
+    freedom = len(codes) - len(np.unique(codes))
+    pseudo_counts = np.zeros(len(genes))
+    pseudo_counts[own] = _choose_pseudo_counts(cpm[:, own], codes, freedom)
+    logs = np.log(cpm[:, own] + pseudo_counts[own])
+    centres = logs[codes == groups.closest].mean(axis=0)
+    variances, own_factors, posterior_freedom = _fit_spread(_centre(logs, codes), freedom, centres)
+    sd, factors = np.zeros(len(genes)), np.zeros((len(own_factors), len(genes)))
+    sd[own], factors[:, own] = np.sqrt(variances), own_factors
+
+    cpm_per_count = 1e6 / max(pseudo_bulk[shared].sum(), 1)
+    levels = np.maximum(pseudo_bulk[genes], 1) * cpm_per_count
+    cell_levels = levels.copy()
+    levels[own] = np.maximum(levels[own], np.exp(centres) - pseudo_counts[own])
+    sd[~own] = _borrow(sd * (1 + pseudo_counts / levels), own, cell_levels)
+    return BulkModel(
+        sd=sd,
+        factors=factors,
+        freedom=posterior_freedom,
+        pseudo_counts=pseudo_counts,
+        levels=levels,
+        borrowed=~own,
+        on_off=_is_on_off(closest),
+        cpm=cpm,
+        cpm_per_count=cpm_per_count,
+    )
+
+
+def size_factors(values: np.ndarray) -> np.ndarray:
+    """Median-of-ratios factors, scaled so that the typical sample sums to a million."""
+    logs = np.log(np.where(values > 0, values, np.nan))
+    detected = (values > 0).sum(axis=0)
+    logs = logs[:, detected >= np.quantile(detected[detected > 0], 0.75, method="lower")]
+    factors = np.exp(np.nanmedian(logs - np.nanmean(logs, axis=0), axis=1))
+    return factors * np.median(values.sum(axis=1) / factors) / 1e6
+
+
+def _centre(logs: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    residuals = logs.copy()
+    for code in np.unique(codes):
+        residuals[codes == code] -= logs[codes == code].mean(axis=0)
+    return residuals
+
+
+def _choose_pseudo_counts(cpm: np.ndarray, codes: np.ndarray, freedom: int) -> np.ndarray:
+    if freedom + 1 < SMALL_COHORT:
+        return np.full(cpm.shape[1], _SMALL_COHORT_PSEUDO_COUNT)
+
+    def misfit(pseudo_count: float) -> np.ndarray:
+        residuals = _centre(np.log(cpm + pseudo_count), codes)
+        if len(cpm) > _LARGEST_SHAPIRO_COHORT:
+            return anderson_darling(residuals)
+        return -shapiro_wilk(residuals)
+
+    return PSEUDO_COUNTS[np.argmin([misfit(value) for value in PSEUDO_COUNTS], axis=0)]
+
+
+def _fit_spread(
+    residuals: np.ndarray, freedom: int, centres: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    if len(residuals) >= CORRELATED_COHORT:
+        shrunk = shrink_covariance(residuals, freedom)
+        return shrunk.variances, shrunk.factors, np.inf
+    variances, posterior_freedom = (residuals**2).sum(axis=0) / freedom, np.inf
+    if freedom + 1 < SMALL_COHORT:
+        variances, posterior_freedom = moderate_variances(variances, freedom, centres)
+    return variances, residuals[:0], posterior_freedom
+
+
+def _borrow(fold_sd: np.ndarray, own: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """For each gene without its own, the median spread of genes at a like level in the cells."""
+    lenders = np.flatnonzero(own)[np.argsort(levels[own], kind="stable")]
+    typical = ndimage.median_filter(fold_sd[lenders], min(_NEIGHBOURS, len(lenders)))
+    return typical[np.searchsorted(levels[lenders], levels[~own]).clip(max=len(lenders) - 1)]
+
+
+def _is_on_off(cpm: np.ndarray) -> np.ndarray:
+    """Genes that are off in some samples and high in others, with few samples between."""
+    high = np.quantile(cpm, 0.9, axis=0, method="higher")
+    off, on = (cpm <= 0.02 * high).mean(axis=0), (cpm >= 0.15 * high).mean(axis=0)
+    return (high >= 5) & (off >= 0.05) & (off + on >= 0.85)

@@ -1,0 +1,1 @@
+"""The HTML report, which opens offline, with its methods and the commands that repeat it."""

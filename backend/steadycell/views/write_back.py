@@ -1,0 +1,51 @@
+"""Results written into a copy of the user's own object."""
+
+import json
+
+import pandas as pd
+from anndata import AnnData
+
+from steadycell.errors import InputError
+from steadycell.result import Result
+
+_GENE_COLUMNS = ("log2_fold_change", "p_adjusted", "support", "verdict", "replication_probability")
+
+
+def write_back(result: Result, adata: AnnData) -> AnnData:
+    annotated = adata.copy()
+    for name, values in cell_results(result, adata.obs_names).items():
+        annotated.obs[name] = values
+    genes = result.tables.get("de")
+    # With several groups or tests a gene has several rows, which only `uns` can hold.
+    if genes is not None and genes["gene"].is_unique:
+        by_gene = _storable(genes).set_index(genes["gene"].astype(str)).reindex(adata.var_names)
+        for column in by_gene.columns.intersection(_GENE_COLUMNS):
+            annotated.var[f"steadycell_{column}"] = by_gene[column]
+    tables = {name: _storable(table) for name, table in result.tables.items() if name != "cells"}
+    annotated.uns[f"steadycell_{result.analysis}"] = {
+        **tables,
+        "about": json.dumps(result.to_json()),
+    }
+    return annotated
+
+
+def cell_results(result: Result, names: pd.Index) -> dict[str, pd.Series]:
+    """The per-cell columns in the order of `names`; cells that were not analysed are missing."""
+    if "cells" not in result.tables:
+        return {}
+    table = result.tables["cells"]
+    table = _storable(table.drop(columns="cell")).set_axis(table["cell"].astype(str))
+    if not names.isin(table.index).any():
+        raise InputError("None of these cells is in the result; their names differ.")
+    prefix = "subsample" if result.analysis == "subsample" else "steadycell"
+    return {f"{prefix}_{name}": values for name, values in table.reindex(names).items()}
+
+
+def _storable(table: pd.DataFrame) -> pd.DataFrame:
+    """Text as categories of plain strings: h5ad has no missing value for other text."""
+    table = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool", "boolean"]):
+        labels = table[name].astype("category")
+        levels = pd.Index(labels.cat.categories.astype(str), dtype=object)
+        table[name] = pd.Categorical.from_codes(labels.cat.codes, levels)
+    return table
