@@ -35,5 +35,5 @@ class ScoringParameters(BaseModel):
         ge=0.5,
         le=1,
         title="Stability needed",
-        description="The mean Jaccard index that every cluster of a recommended setting must reach.",
+        description="The mean Jaccard index that each cluster of a recommended setting needs.",
     )

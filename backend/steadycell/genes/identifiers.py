@@ -2,55 +2,58 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, parquet
 
 from steadycell.errors import InputError
 from steadycell.references.sources import Source, address, cache_folder
 
+Identifiers = dict[str, list[str]]
 TABLES = Path(__file__).parent / "tables"
 ENSEMBL = re.compile(r"(ENS[A-Z]{0,4}G\d{11})(?:\.\d+)?(?:[_.-]PAR[_.-]Y)?", re.IGNORECASE)
-_ENTREZ = re.compile(r"[1-9]\d{0,8}")
-# Renamed in human and mouse because spreadsheets took them for dates.
-_RENAMED = re.compile(r"(SEPT|MARCH|MARC)(\d+)")
-_NEW_STEM = {"SEPT": "SEPTIN", "MARCH": "MARCHF", "MARC": "MTARC"}
-_MITOCHONDRIAL = {"COX1": "MT-CO1", "COX2": "MT-CO2", "COX3": "MT-CO3", "CYTB": "MT-CYB"} | {
-    name: f"MT-{name}"
-    for name in ("ND1", "ND2", "ND3", "ND4", "ND4L", "ND5", "ND6", "ATP6", "ATP8")
+# In human and mouse: symbols that spreadsheets took for dates, and NCBI's mitochondrial ones.
+_RENAMED = {
+    **{f"SEPT{number}": f"SEPTIN{number}" for number in range(1, 15)},
+    **{f"MARCH{number}": f"MARCHF{number}" for number in range(1, 12)},
+    **{"MARC1": "MTARC1", "MARC2": "MTARC2", "SEP15": "SELENOF", "DEC1": "DELEC1"},
+    **{"COX1": "MT-CO1", "COX2": "MT-CO2", "COX3": "MT-CO3", "CYTB": "MT-CYB"},
+    **{f"ND{part}": f"MT-ND{part}" for part in (1, 2, 3, 4, "4L", 5, 6)},
+    **{"ATP6": "MT-ATP6", "ATP8": "MT-ATP8"},
 }
 _MOUSE_TAXON = "10090"
 
 
-def loose(symbol: str) -> str:
-    """A symbol without what software changes in it: letter case, and dots for dashes."""
-    return symbol.upper().replace(".", "-").replace("_", "-")
+def loose(symbols: Iterable[str]) -> list[str]:
+    """Symbols without what software changes in them: letter case, and dots for dashes."""
+    return [symbol.upper().replace(".", "-").replace("_", "-") for symbol in symbols]
 
 
-def modern(symbol: str) -> str:
-    """The loose symbol, after the renamings that need no table."""
-    key = loose(symbol)
-    if found := _RENAMED.fullmatch(key):
-        return _NEW_STEM[found[1]] + found[2]
-    return _MITOCHONDRIAL.get(key, key)
+def modern(symbols: Iterable[str]) -> list[str]:
+    """The loose symbols, after the renamings that need no table."""
+    return [_RENAMED.get(key, key) for key in loose(symbols)]
 
 
-def identifiers(var: pd.DataFrame) -> pd.DataFrame:
+def identifiers(var: pd.DataFrame) -> Identifiers:
     """The `symbol`, `ensembl` and `entrez` of each row, empty where the file gives none."""
     table = {kind: [""] * len(var) for kind in ("symbol", "ensembl", "entrez")}
     others = [var[column] for column in ("gene_id", "gene_ids") if column in var]
     for column in (var.index, *others):
-        texts = ["" if pd.isna(value) else str(value).strip() for value in column.tolist()]
+        texts = [str(value) for value in column.astype(object).fillna("").tolist()]
         numbered = _are_row_numbers(texts)
         for row, text in enumerate(texts):
-            if found := ENSEMBL.fullmatch(text):
+            kind = "symbol"
+            if len(text) >= 15 and (found := ENSEMBL.fullmatch(text)):
                 kind, text = "ensembl", found[1].upper()
-            else:
-                kind = "entrez" if not numbered and _ENTREZ.fullmatch(text) else "symbol"
-            table[kind][row] = table[kind][row] or text
-    return pd.DataFrame(table, dtype=object)
+            elif text.isdecimal() and not numbered:
+                kind = "entrez"
+            if not table[kind][row]:
+                table[kind][row] = text
+    return table
 
 
 def _are_row_numbers(texts: list[str]) -> bool:
@@ -60,68 +63,64 @@ def _are_row_numbers(texts: list[str]) -> bool:
 class GeneTable:
     """One species' genes. A gene is known by its Entrez id."""
 
-    def __init__(self, genes: pd.DataFrame) -> None:
-        self._genes = genes
-        self.symbol_of: dict[str, str] = dict(self._column("symbol"))
-
-    def _column(self, name: str) -> Iterable[tuple[str, str]]:
-        return zip(self._genes["entrez"].tolist(), self._genes[name].tolist(), strict=True)
-
-    def _owners(self, name: str) -> dict[str, list[str]]:
-        owners = defaultdict(list)
-        for gene, joined in self._column(name):
-            if joined:
-                for key in set(loose(joined).split("|")):
-                    owners[key].append(gene)
-        return dict(owners)
-
-    @cached_property
-    def by_symbol(self) -> dict[str, str]:
+    def __init__(self, path: Path) -> None:
+        self._columns = parquet.ParquetFile(path).read(use_threads=False)
+        genes, symbols = (_texts(self._columns[name]) for name in ("entrez", "symbol"))
+        self.symbol_of = dict(zip(genes, symbols, strict=True))
         # Reversed, so that of two genes with one symbol the older, better known one stays.
-        return {modern(symbol): gene for gene, symbol in reversed(self.symbol_of.items())}
+        self.by_symbol = dict(zip(modern(symbols)[::-1], genes[::-1], strict=True))
 
     @cached_property
     def by_ensembl(self) -> dict[str, str]:
-        return {key: genes[0] for key, genes in self._owners("ensembl").items()}
+        keys, genes = self._listed("ensembl")
+        return dict(zip(_texts(keys)[::-1], _texts(genes)[::-1], strict=True)) | {"": ""}
 
-    @cached_property
-    def _by_alias(self) -> dict[str, list[str]]:
-        return self._owners("aliases")
-
-    def resolve(self, ids: pd.DataFrame) -> list[str]:
-        """The gene of each row of `identifiers`, empty where it is unknown or ambiguous.
+    def resolve(self, ids: Identifiers) -> list[str]:
+        """The gene of each row, empty where it is unknown or ambiguous.
 
         An alias counts only for a gene that no other row names, and only if one such is left.
         """
-        keys = [modern(symbol) for symbol in ids["symbol"]]
+        keys = modern(ids["symbol"])
         genes = [
             (entrez if entrez in self.symbol_of else "")
             or (ensembl and self.by_ensembl.get(ensembl, ""))
             or self.by_symbol.get(key, "")
             for key, ensembl, entrez in zip(keys, ids["ensembl"], ids["entrez"], strict=True)
         ]
-        named = set(genes)
-        claims = defaultdict(list)
-        for row, key in enumerate(keys):
-            if key and not genes[row]:
-                free = [gene for gene in self._by_alias.get(key, ()) if gene not in named]
-                # QARS became QARS1, and is also a loose alias of EPRS1.
-                free = [gene for gene in free if loose(self.symbol_of[gene]) == f"{key}1"] or free
-                if len(free) == 1:
-                    claims[free[0]].append(row)
-        for gene, rows in claims.items():
-            if len({keys[row] for row in rows}) == 1:
-                for row in rows:
-                    genes[row] = gene
-        return genes
+        unknown = {key for key, gene in zip(keys, genes, strict=True) if key and not gene}
+        renamed = self._renamed(unknown, set(genes))
+        return [gene or renamed.get(key, "") for key, gene in zip(keys, genes, strict=True)]
 
-    def resolve_names(self, names: Sequence[str]) -> list[str]:
-        return self.resolve(identifiers(pd.DataFrame(index=pd.Index(names, dtype=object))))
+    def _renamed(self, symbols: set[str], named: set[str]) -> dict[str, str]:
+        aliases, genes = self._listed("aliases")
+        aliases = compute.replace_substring(compute.ascii_upper(aliases), ".", "-")
+        wanted = compute.is_in(aliases, pa.array(symbols, pa.string()))
+        owners, claims = defaultdict(set), defaultdict(list)
+        for alias, gene in zip(*(_texts(one.filter(wanted)) for one in (aliases, genes)), strict=True):
+            if gene not in named:
+                owners[alias].add(gene)
+        for alias, free in owners.items():
+            # QARS became QARS1, and is also a loose alias of EPRS1.
+            free = free & {self.by_symbol.get(f"{alias}1")} or free
+            if len(free) == 1:
+                claims[free.pop()].append(alias)
+        return {claimants[0]: gene for gene, claimants in claims.items() if len(claimants) == 1}
+
+    def _listed(self, column: str) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+        """Every item of a column of lists, and its gene."""
+        lists = compute.split_pattern(self._columns[column], "|")
+        genes = self._columns["entrez"].take(compute.list_parent_indices(lists))
+        return compute.list_flatten(lists), genes
+
+
+def _texts(column: pa.ChunkedArray) -> list[str]:
+    # Many times faster than to_pylist.
+    return column.to_numpy().tolist()
 
 
 @cache
 def human_table() -> GeneTable:
-    return GeneTable(pd.read_parquet(TABLES / "human_genes.parquet"))
+    return GeneTable(TABLES / "human_genes.parquet")
 
 
 def gene_table(species: str, *, download: bool = False) -> GeneTable | None:
@@ -137,7 +136,7 @@ def gene_table(species: str, *, download: bool = False) -> GeneTable | None:
 
 @lru_cache(maxsize=1)
 def _stored_table(path: Path, _modified: int) -> GeneTable:
-    return GeneTable(pd.read_parquet(path))
+    return GeneTable(path)
 
 
 def mouse_genes_source() -> Source:

@@ -1,7 +1,7 @@
 """Which rows of a bulk table are which of the cells' genes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +9,12 @@ import pandas as pd
 from scipy import sparse
 
 from steadycell.errors import InputError
-from steadycell.genes.identifiers import gene_table, identifiers, loose, modern
+from steadycell.genes.identifiers import Identifiers, gene_table, identifiers, loose, modern
 from steadycell.genes.species import Species, species_of
 
 UNMATCHED = "unmatched"
 _FEWEST_GENES = 50
 _SMALLEST_SHARE = 0.1
-_Keys = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -55,33 +54,17 @@ def match_genes(cells_var: pd.DataFrame, bulk_var: pd.DataFrame) -> GeneMatch:
             + (" The GTEx tissues are all human." if species == "mouse" else "")
         )
 
-    matched_by = np.full(len(cells), UNMATCHED, dtype=object)
-    taken: set[int] = set()
-    pairs: list[tuple[int, int]] = []
     same_species = species if species == bulk_species else None
-    for ways, cell_keys, bulk_keys in _keys(cells, bulk, same_species):
-        rows = defaultdict(list)
-        for row, key in enumerate(bulk_keys):
-            if key and row not in taken:
-                rows[key].append(row)
-        for gene in np.flatnonzero(matched_by == UNMATCHED).tolist():
-            for row in rows.get(cell_keys[gene], ()):
-                matched_by[gene] = ways or _way_through_table(cells, gene, bulk, row)
-                pairs.append((row, gene))
-                taken.add(row)
-
+    links, matched_by = link_genes(cells, bulk, same_species)
     n_matched = int((matched_by != UNMATCHED).sum())
-    enough = max(min(_FEWEST_GENES, len(cells) / 2), _SMALLEST_SHARE * min(len(cells), len(bulk)))
+    enough = max(min(_FEWEST_GENES, len(cells_var) / 2), _SMALLEST_SHARE * min(links.shape))
     if n_matched < max(enough, 1):
         raise InputError(
-            f"Only {n_matched:,} of the cells' {len(cells):,} genes are in the bulk. The cells "
-            f"have names like {_examples(cells_var)}, and the bulk like {_examples(bulk_var)}. "
-            "Use a bulk of the same species with all its genes. Species other than human and "
-            "mouse need the same kind of identifier in both files."
+            f"Only {n_matched:,} of the cells' {len(cells_var):,} genes are in the bulk. The "
+            f"cells have names like {_examples(cells_var)}, and the bulk like "
+            f"{_examples(bulk_var)}. Use a bulk of the same species with all its genes. Species "
+            "other than human and mouse need the same kind of identifier in both files."
         )
-    links = sparse.csr_array(
-        (np.ones(len(pairs)), tuple(np.array(pairs).T)), shape=(len(bulk), len(cells))
-    )
     notes = [_summary(matched_by)]
     if same_species is None:
         notes.append(
@@ -91,26 +74,53 @@ def match_genes(cells_var: pd.DataFrame, bulk_var: pd.DataFrame) -> GeneMatch:
     return GeneMatch(links, matched_by, species, notes)
 
 
+def link_genes(
+    cells: Identifiers, other: Identifiers, species: Species | None
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Other genes × cell genes, and how each cell gene was found.
+
+    Only identical names are linked unless `species` says that both lists are of one.
+    """
+    matched_by = [UNMATCHED] * len(cells["symbol"])
+    genes_left, rows_left = list(range(len(matched_by))), list(range(len(other["symbol"])))
+    rows: list[int] = []
+    genes: list[int] = []
+    for way, cell_keys, other_keys in _keys(cells, other, species):
+        wanted = {cell_keys[gene] for gene in genes_left} - {""}
+        rows_of = defaultdict(list)
+        for row in rows_left:
+            if other_keys[row] in wanted:
+                rows_of[other_keys[row]].append(row)
+        for gene in genes_left:
+            for row in rows_of.get(cell_keys[gene], ()):
+                by_name = cells["symbol"][gene] and other["symbol"][row]
+                matched_by[gene] = way or ("retired symbol" if by_name else "translated id")
+                rows.append(row)
+                genes.append(gene)
+        genes_left = [gene for gene in genes_left if matched_by[gene] == UNMATCHED]
+        rows_left = [row for row in rows_left if other_keys[row] not in rows_of]
+        if not genes_left or not rows_left:
+            break
+    shape = (len(other["symbol"]), len(matched_by))
+    links = sparse.csr_array((np.ones(len(rows)), np.array([rows, genes], int)), shape=shape)
+    return links, np.array(matched_by, dtype=object)
+
+
 def _keys(
-    cells: pd.DataFrame, bulk: pd.DataFrame, species: Species | None
-) -> Iterator[tuple[str, _Keys, _Keys]]:
-    """Each way of matching, with the key that it gives each cell gene and each bulk row."""
+    cells: Identifiers, other: Identifiers, species: Species | None
+) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each way of matching, with the key that it gives each gene of the two lists."""
     for way, kind in (("Ensembl id", "ensembl"), ("Entrez id", "entrez"), ("symbol", "symbol")):
-        yield way, cells[kind].tolist(), bulk[kind].tolist()
+        yield way, cells[kind], other[kind]
     if species is None:
         return
-    for way, key in (("symbol, spelt otherwise", loose), ("retired symbol", modern)):
-        yield way, [key(one) for one in cells["symbol"]], [key(one) for one in bulk["symbol"]]
+    for way, keys in (("respelt symbol", loose), ("retired symbol", modern)):
+        yield way, keys(cells["symbol"]), keys(other["symbol"])
     in_common = any(
-        (cells[kind] != "").mean() > 0.5 and (bulk[kind] != "").mean() > 0.5 for kind in cells
+        all(ids[kind].count("") < len(ids[kind]) / 2 for ids in (cells, other)) for kind in cells
     )
     if table := gene_table(species, download=not in_common):
-        yield "", table.resolve(cells), table.resolve(bulk)
-
-
-def _way_through_table(cells: pd.DataFrame, gene: int, bulk: pd.DataFrame, row: int) -> str:
-    both_symbols = cells["symbol"].iat[gene] and bulk["symbol"].iat[row]
-    return "retired symbol" if both_symbols else "translated id"
+        yield "", table.resolve(cells), table.resolve(other)
 
 
 def _summary(matched_by: np.ndarray) -> str:

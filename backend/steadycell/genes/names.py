@@ -107,7 +107,7 @@ def _with_dashes(names: list[str]) -> list[str]:
     table = human_table()
 
     def dashed(name: str) -> str:
-        gene = table.by_symbol.get(modern(name))
+        gene = table.by_symbol.get(modern([name])[0])
         if _MOUSE_DOTTED.match(name) or (gene and "." not in table.symbol_of[gene]):
             return name.replace(".", "-")
         return name

@@ -140,7 +140,7 @@ def _borrow(fold_sd: np.ndarray, own: np.ndarray, levels: np.ndarray) -> np.ndar
 
 
 def _is_on_off(cpm: np.ndarray) -> np.ndarray:
-    """Genes that are off in some samples and high in others, with few samples between."""
+    """Genes that are off in some samples and high in others. A few off need a clear gap."""
     high = np.quantile(cpm, 0.9, axis=0, method="higher")
     off, on = (cpm <= 0.02 * high).mean(axis=0), (cpm >= 0.15 * high).mean(axis=0)
-    return (high >= 5) & (off >= 0.05) & (off + on >= 0.85)
+    return (high >= 10) & ((off >= 0.15) | (off >= 0.05) & (off + on >= 0.85))

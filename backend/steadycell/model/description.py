@@ -58,7 +58,8 @@ def methods(
     bulks = dict.fromkeys(_bulk_method(condition.bulk) for condition in conditions)
     return (
         f"Synthetic samples followed scStable. Counts of {genes} (seen in at least "
-        f"{MIN_SHARE:.0%} of cells or {MIN_CLUSTER_SHARE:.0%} of a cluster) in {sizes} cells"
+        f"{MIN_SHARE:.0%} of cells or {MIN_CLUSTER_SHARE:.0%} of a cluster, or mostly within one "
+        f"cluster) in {sizes} cells"
         f"{', each condition apart,' * (len(conditions) > 1)} were modelled as negative binomial, "
         f"with penalised natural cubic splines of up to {N_PCS} principal components, "
         f"{', '.join(covariates)}, and a Gaussian copula of rank {ranks}. Between-sample variation "

@@ -18,10 +18,11 @@ from steadycell.model.synthetic import Condition, Model
 from steadycell.references.groups import choose_samples
 from steadycell.sample import Sample
 
-# These are off or on with a donor's sex, even if every sample of the bulk has the same one.
-_SEX_GENES = (
+# Off or on with a donor's sex or a common deletion, even where a small bulk does not show it.
+_ON_OFF_GENES = (
     *("XIST", "TSIX", "RPS4Y1", "RPS4Y2", "DDX3Y", "EIF1AY", "EIF2S3Y", "KDM5D", "UTY", "USP9Y"),
     *("ZFY", "PRKY", "TXLNGY", "TMSB4Y", "NLGN4Y", "TTTY14", "TTTY15", "LINC00278"),
+    *("HLA-DRB3", "HLA-DRB4", "HLA-DRB5", "GSTM1", "GSTT1", "UGT2B17"),
 )
 
 
@@ -144,7 +145,7 @@ def _gene_table(var: pd.DataFrame, bulks: list[BulkModel]) -> pd.DataFrame:
         bulk_sd=np.mean([bulk.fold_sd for bulk in bulks], axis=0),
         borrowed=np.any([bulk.borrowed for bulk in bulks], axis=0),
         on_off=np.any([bulk.on_off for bulk in bulks], axis=0)
-        | var.index.str.upper().isin(_SEX_GENES),
+        | var.index.str.upper().isin(_ON_OFF_GENES),
     )
 
 

@@ -10,11 +10,12 @@ from steadycell.sample import Sample
 MIN_SHARE = 0.01
 MIN_CLUSTER_SHARE = 0.1
 _MIN_CELLS = 2
+_MIN_CONFINED_CELLS = 10
 _MIN_GENES = 10
 
 TOO_RARE = (
-    f"It is seen in under {MIN_SHARE:.0%} of the cells, and in under {MIN_CLUSTER_SHARE:.0%} of "
-    "the cells of every cluster."
+    f"It is seen in under {MIN_SHARE:.0%} of the cells and under {MIN_CLUSTER_SHARE:.0%} of "
+    "every cluster, and marks no cluster."
 )
 
 
@@ -30,7 +31,11 @@ def expressed_genes(sample: Sample, scores: np.ndarray) -> np.ndarray:
         sizes = np.bincount(clusters)
         in_cluster = np.zeros((len(rare), len(sizes)))
         np.add.at(in_cluster, (seen.col, clusters[seen.row]), 1)
-        kept[rare] = (in_cluster >= np.maximum(MIN_CLUSTER_SHARE * sizes, _MIN_CELLS)).any(axis=1)
+        common = in_cluster >= np.maximum(MIN_CLUSTER_SHARE * sizes, _MIN_CELLS)
+        # Markers such as FOXP3 and NCAM1 are seen in only 5% of the cells that they mark.
+        confined = in_cluster >= np.maximum(MIN_SHARE * sizes, _MIN_CONFINED_CELLS)
+        confined &= 2 * in_cluster > detected[rare, None]
+        kept[rare] = (common | confined).any(axis=1)
     if kept.sum() < _MIN_GENES:
         raise InputError(
             f"Only {kept.sum()} genes are seen in enough cells to be modelled; at least "

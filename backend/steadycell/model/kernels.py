@@ -21,11 +21,13 @@ _inline = numba.njit(forceinline=True, **_OPTIONS)
 
 # Under 3e-11 of a negative binomial lies further below its mean than this many deviations.
 _LOWER_DEVIATIONS = 7
+_MOST_STEPS = 60
+_FAR_TAIL = f32(5e-4)
 
 
-def _polynomial(function: Callable[[np.ndarray], np.ndarray], degree: int) -> np.ndarray:
-    """Coefficients, highest first, that approximate `function` between -1 and 1."""
-    return chebyshev.cheb2poly(chebyshev.chebinterpolate(function, degree))[::-1].astype(f32)
+def _polynomial(function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Twelve coefficients, lowest first, that approximate `function` between -1 and 1."""
+    return chebyshev.cheb2poly(chebyshev.chebinterpolate(function, 11)).astype(f32)
 
 
 def _quantile_gap(x: np.ndarray) -> np.ndarray:
@@ -39,17 +41,21 @@ def _scaled_tail(x: np.ndarray) -> np.ndarray:
     return special.erfcx((9 / (x + 2) - 3) / math.sqrt(2)) / 2
 
 
-_POWER_OF_TWO = _polynomial(lambda x: 2 ** (x / 2), 6)
-_QUANTILE_GAP = _polynomial(_quantile_gap, 11)
-_SCALED_TAIL = _polynomial(_scaled_tail, 8)
+_POWER_OF_TWO = _polynomial(lambda x: 2 ** (x / 2))
+_QUANTILE_GAP = _polynomial(_quantile_gap)
+_SCALED_TAIL = _polynomial(_scaled_tail)
 
 
 @_inline
-def _evaluate(coefficients: np.ndarray, x: f32) -> f32:
-    value = coefficients[0]
-    for power in range(1, len(coefficients)):
-        value = value * x + coefficients[power]
-    return value
+def _cubic(terms: np.ndarray, first: int, x: f32) -> f32:
+    return terms[first] + x * (terms[first + 1] + x * (terms[first + 2] + x * terms[first + 3]))
+
+
+@_inline
+def _evaluate(terms: np.ndarray, x: f32) -> f32:
+    """Written out, because an inner loop would keep the outer one from being vectorised."""
+    fourth = (x * x) * (x * x)
+    return _cubic(terms, 0, x) + fourth * (_cubic(terms, 4, x) + fourth * _cubic(terms, 8, x))
 
 
 @_inline
@@ -61,14 +67,23 @@ def _exp(x: f32) -> f32:
 
 
 @_inline
+def _small_log1p(x: f32) -> f32:
+    ratio = x / (x + f32(2))
+    square = ratio * ratio
+    return ratio * (f32(2) + square * (f32(2 / 3) + square * (f32(2 / 5) + square * f32(2 / 7))))
+
+
+@_inline
 def _log(x: f32) -> f32:
     bits = f32(x).view(np.int32)
     octaves = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # The constant is the bits of √½.
     rest = np.int32(bits - (octaves << 23)).view(f32)
-    ratio = (rest - f32(1)) / (rest + f32(1))
-    square = ratio * ratio
-    atanh = ratio * (f32(1) + square * (f32(1 / 3) + square * (f32(1 / 5) + square * f32(1 / 7))))
-    return f32(octaves) * f32(math.log(2)) + f32(2) * atanh
+    return f32(octaves) * f32(math.log(2)) + _small_log1p(rest - f32(1))
+
+
+@_inline
+def _log1p(x: f32) -> f32:
+    return _small_log1p(x) if x < f32(0.4) else _log(f32(1) + x)
 
 
 @_inline
@@ -127,6 +142,50 @@ def _fill_correlated_tails(
 
 
 @_kernel
+def _fill_small_counts(
+    drawn: np.ndarray, tails: np.ndarray, log_means: np.ndarray, theta: f32
+) -> None:
+    """Walk all cells up their distributions together, while enough of them still move.
+
+    Those that are left, and the far tails that float32 cannot resolve, are marked -1.
+    """
+    n_cells = len(drawn)
+    odds, masses, missing = np.empty(n_cells, f32), np.empty(n_cells, f32), np.empty(n_cells, f32)
+    for cell in range(n_cells):
+        mean = _exp(log_means[cell])
+        log_mass = -theta * _log1p(mean / theta)
+        odds[cell] = mean / (mean + theta)
+        masses[cell] = _exp(log_mass)
+        far = (tails[cell] < _FAR_TAIL) | (log_mass < f32(-20))
+        missing[cell] = f32(2) if far else f32(1) - tails[cell] - masses[cell]
+        drawn[cell] = 0
+    for count in range(_MOST_STEPS):
+        growth, moving = (theta + f32(count)) / f32(count + 1), np.int32(0)
+        for cell in range(n_cells):
+            drawn[cell] += missing[cell] > 0
+            masses[cell] = max(masses[cell] * odds[cell] * growth, f32(1e-20))
+            missing[cell] -= masses[cell]
+            moving = np.int32(moving + (missing[cell] > 0))
+        if moving * 100 < n_cells:
+            break
+    for cell in range(n_cells):
+        drawn[cell] = -1 if missing[cell] > 0 else drawn[cell]
+
+
+@_kernel
+def _invert(tail: float, mean: float, theta: float) -> int:
+    """The smallest count with no more than `tail` above it."""
+    count, mass = _lowest_count(mean, theta)
+    missing, odds = 1 - tail - mass, mean / (mean + theta)
+    # The second test ends a walk that rounding has left just short of its target.
+    while missing > 0 and (mass > 1e-17 or count < mean):
+        mass *= odds * (theta + count) / (count + 1)
+        missing -= mass
+        count += 1
+    return count
+
+
+@_kernel
 def draw_counts(
     log_means: np.ndarray,
     theta: np.ndarray,
@@ -146,44 +205,29 @@ def draw_counts(
     to `totals`, and returns how many there are.
     """
     n_cells = log_means.shape[1]
-    tails, means = np.empty(n_cells, f32), np.empty(n_cells, f32)
-    candidates, lowest = np.empty(n_cells + 1, np.uint32), np.empty(n_cells, np.int64)
-    masses, odds = np.empty(n_cells), np.empty(n_cells)
-    written = n_correlated = 0
+    tails, drawn = np.empty(n_cells, f32), np.empty(n_cells, np.int32)
+    written = np.uint64(0)
+    n_correlated = 0
     for gene in range(len(log_means)):
+        key, first = gene_keys[gene], written
         if own_sd[gene] < 1:
-            key = gene_keys[gene]
             _fill_correlated_tails(tails, cell_keys, key, shared[n_correlated], own_sd[gene])
             n_correlated += 1
         else:
-            _fill_tails(tails, cell_keys, gene_keys[gene])
-        log_mean = log_means[gene]
+            _fill_tails(tails, cell_keys, key)
+        _fill_small_counts(drawn, tails, log_means[gene], f32(theta[gene]))
         for cell in range(n_cells):
-            means[cell] = _exp(log_mean[cell])
-
-        # A count is above zero with a chance below its mean, which settles most cells.
-        found = np.uint64(0)
-        for cell in range(n_cells):
-            candidates[found] = cell
-            found += np.uint64(tails[cell] < means[cell])
-        own, first = theta[gene], written
-        for place in range(found):
-            mean = np.float64(means[candidates[place]])
-            lowest[place], masses[place] = _lowest_count(mean, own)
-            odds[place] = mean / (mean + own)
-        for place in range(found):
-            cell, count, mass = candidates[place], lowest[place], masses[place]
-            missing = 1.0 - tails[cell] - mass
-            # The second test ends a walk that rounding has left just short of its target.
-            while missing > 0 and (mass > 1e-17 or count < means[cell]):
-                mass *= odds[place] * (own + count) / (count + 1)
-                missing -= mass
-                count += 1
+            count = drawn[cell]
+            if count < 0:
+                mean = np.float64(_exp(log_means[gene, cell]))
+                count = drawn[cell] = _invert(np.float64(tails[cell]), mean, theta[gene])
+            # Writing every cell and advancing only past non-zeros avoids a mispredicted branch.
             rows[written], counts[written] = cell, count
-            totals[cell] += count
-            written += count > 0
+            written += np.uint64(count > 0)
+        for cell in range(n_cells):
+            totals[cell] += drawn[cell]
         gene_sizes[gene] = written - first
-    return written
+    return int(written)
 
 
 @_kernel

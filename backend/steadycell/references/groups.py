@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from steadycell.errors import InputError
-from steadycell.references.agreement import agreement
+from steadycell.references.agreement import Agreement, agreement
+from steadycell.references.check import Verdict
 from steadycell.references.profiles import coordinates, log_profiles
 from steadycell.references.separation import distances, find_groups, outliers
 
@@ -18,25 +19,31 @@ _MOST_LEVELS = 12
 _TECHNICAL_SD = 0.05
 _WORSE_CORRELATION = 0.1
 _ENOUGH_ALONE = 5
+_FEW_DEGREES_OF_FREEDOM = 7
 _DONOR_COLUMN = re.compile(r"(donor|subject|patient|individual|participant)([\W_]?id)?", re.I)
 
 
 @dataclass(frozen=True)
 class BulkGroups:
-    """`samples` are the positions to use; `codes`, from 0, give the group of each of those.
+    """`samples` are the positions to use, and `codes` the place of each one's group in `names`.
 
-    `closest` is the code most like the cells. `labels`, `left_out` (a reason, or empty) and
-    `unusual` cover every sample given. `warnings` are the notes that should not be missed.
+    `closest` is the code most like the cells, and `fits` each group's agreement with them.
+    `labels`, `left_out` (a reason, or empty), `unusual` and `scores` (principal components) cover
+    every sample given. `warnings` say why the verdict is not `fair`.
     """
 
     samples: np.ndarray
     codes: np.ndarray
+    names: list[str]
     closest: int
+    fits: dict[str, Agreement]
     labels: np.ndarray
     left_out: np.ndarray
     unusual: np.ndarray
-    remarks: list[str]
+    scores: np.ndarray
+    verdict: Verdict
     warnings: list[str]
+    remarks: list[str]
 
     @property
     def notes(self) -> list[str]:
@@ -48,22 +55,24 @@ def choose_samples(
     sheet: pd.DataFrame,
     pseudo_bulk: np.ndarray | None,
     *,
+    markers: np.ndarray | None = None,
     group_by: str | None = None,
     group: str | None = None,
 ) -> BulkGroups:
     """Decide from counts (samples × genes, NaN for a gene that the bulk lacks) and the sheet.
 
-    Without `group_by`, clearly separate groups are looked for, and `group` can name one of those.
+    `markers` come from `marker_genes`. Without `group_by`, clearly separate groups are looked
+    for, and `group` can name one of those.
     """
     present = ~np.isnan(values).any(axis=0)
     values = values[:, present]
-    pseudo_bulk = None if pseudo_bulk is None else np.asarray(pseudo_bulk, float).ravel()[present]
     left_out = np.full(len(values), "", dtype=object)
     left_out[values.sum(axis=1) <= 0] = "no counts"
     rows = _remaining(left_out, sheet)
     profiles = log_profiles(values[rows])
-    apart = np.zeros((len(values), len(values)))
-    apart[np.ix_(rows, rows)] = distances(coordinates(profiles))
+    scores = np.full((len(values), len(rows)), np.nan)
+    scores[rows] = coordinates(profiles)
+    apart = distances(scores)
 
     labels = np.full(len(values), "", dtype=object)
     remarks: list[str] = []
@@ -77,28 +86,43 @@ def choose_samples(
         labels = _sheet_groups(sheet, group_by)
         left_out[labels == ""] = f"no {group_by} in the sample sheet"
 
+    fits: dict[str, Agreement] = {}
+    if pseudo_bulk is not None:
+        is_marker = np.isin(np.flatnonzero(present), [] if markers is None else markers)
+        for name in pd.unique(labels[left_out == ""]):
+            members = values[(labels == name) & (left_out == "")]
+            fits[name] = agreement(members, pseudo_bulk[present], is_marker)
     if group is not None:
         _keep_one_group(group, group_by, labels, left_out)
     unusual = _leave_out_outliers(apart, labels, left_out)
-    if group is None and group_by is None and pseudo_bulk is not None:
-        _leave_out_other_tissues(values, pseudo_bulk, labels, left_out)
+    if group is None and fits:
+        _leave_out_other_tissues(fits, labels, left_out)
 
     samples = _remaining(left_out, sheet, labels)
     codes, names = pd.factorize(labels[samples])
-    warnings = _too_alike(log_profiles(values[samples]), codes)
-    closest = int(np.bincount(codes).argmax())
-    if pseudo_bulk is not None:
-        fits = [agreement(values[samples[codes == k]], pseudo_bulk) for k in range(len(names))]
-        closest = int(np.argmax([fit.correlation for fit in fits]))
-    if len(names) > 1:
-        remarks.append(
-            f"Only the variation within the bulk's groups ({_listed(names)}) is used; their "
-            "differences are not counted as variation between donors."
-        )
-    remarks += _left_out_notes(left_out, sheet)
-    if unusual.any():
-        remarks.append(f"Unusual bulk samples that were kept: {_listed(sheet.index[unusual])}.")
-    return BulkGroups(samples, codes, closest, labels, left_out, unusual, remarks, warnings)
+    closest = np.argmax([fits[name].correlation for name in names] if fits else np.bincount(codes))
+    verdict, warnings = _judge(values[samples], codes, fits.get(names[closest]))
+    unusual &= left_out == ""
+    return BulkGroups(
+        samples=samples,
+        codes=codes,
+        names=names.tolist(),
+        closest=int(closest),
+        fits=fits,
+        labels=labels,
+        left_out=left_out,
+        unusual=unusual,
+        scores=scores,
+        verdict=verdict,
+        warnings=warnings,
+        remarks=remarks + _use_notes(names.tolist(), left_out, unusual, sheet),
+    )
+
+
+def sheet_levels(sheet: pd.DataFrame) -> dict[str, list[str]]:
+    """The columns that put samples into groups, with their levels."""
+    levels = {str(name): sorted(set(_texts(column)) - {""}) for name, column in sheet.items()}
+    return {name: found for name, found in levels.items() if 1 < len(found) <= len(sheet) / 2}
 
 
 def _texts(column: pd.Series) -> np.ndarray:
@@ -171,21 +195,18 @@ def _leave_out_outliers(apart: np.ndarray, labels: np.ndarray, left_out: np.ndar
             gross, mild = outliers(apart[np.ix_(rows, rows)], neighbours=len(rows) // 2)
             if len(rows) - gross.sum() >= MIN_SAMPLES:
                 left_out[rows[gross]] = "far from the other samples"
-            unusual[rows] = (gross | mild) & (left_out[rows] == "")
+            unusual[rows] = gross | mild
     return unusual
 
 
 def _leave_out_other_tissues(
-    values: np.ndarray, pseudo_bulk: np.ndarray, labels: np.ndarray, left_out: np.ndarray
+    fits: dict[str, Agreement], labels: np.ndarray, left_out: np.ndarray
 ) -> None:
     """Another tissue barely expresses the cells' own genes, so its variation in them is noise."""
     used = left_out == ""
-    fits = {
-        name: agreement(values[used & (labels == name)], pseudo_bulk).correlation
-        for name in pd.unique(labels[used])
-    }
-    best = max(fits.values())
-    worse = used & np.isin(labels, [k for k in fits if fits[k] < best - _WORSE_CORRELATION])
+    best = max((fits[name].correlation for name in set(labels[used])), default=0)
+    others = [name for name, fit in fits.items() if fit.correlation < best - _WORSE_CORRELATION]
+    worse = used & np.isin(labels, others)
     if used.sum() - worse.sum() >= _ENOUGH_ALONE:
         left_out[worse] = "another group is much more like the cells"
 
@@ -209,14 +230,39 @@ def _within_sd(profiles: np.ndarray, codes: np.ndarray) -> float:
     return float(np.sqrt((residuals**2).sum() / (len(codes) - codes.max() - 1)).median())
 
 
-def _too_alike(profiles: np.ndarray, codes: np.ndarray) -> list[str]:
-    spread = _within_sd(profiles, codes)
-    if spread >= _TECHNICAL_SD:
-        return []
-    return [
-        f"The bulk's samples hardly differ (a typical gene varies by {spread:.0%}), like repeats "
-        "of one sample. Findings will look more stable than they would be in another donor."
-    ]
+def _judge(
+    values: np.ndarray, codes: np.ndarray, fit: Agreement | None
+) -> tuple[Verdict, list[str]]:
+    verdict: Verdict = "fair" if fit is None else fit.verdict
+    warnings = [] if fit is None else fit.warnings()
+    if (spread := _within_sd(log_profiles(values), codes)) < _TECHNICAL_SD:
+        verdict = "poor"
+        warnings.append(
+            f"The bulk's samples hardly differ (a typical gene varies by {spread:.0%}), like "
+            "repeats of one sample. Findings will look steadier than they are in another donor."
+        )
+    if len(codes) - codes.max() - 1 < _FEW_DEGREES_OF_FREEDOM:
+        verdict = "poor" if verdict == "poor" else "doubtful"
+        warnings.append(
+            f"{len(codes)} bulk samples give only a rough idea of each gene's variation. Results "
+            "allow for that, and more samples would sharpen them."
+        )
+    return verdict, warnings
+
+
+def _use_notes(
+    names: list[str], left_out: np.ndarray, unusual: np.ndarray, sheet: pd.DataFrame
+) -> list[str]:
+    notes = []
+    if len(names) > 1:
+        notes.append(
+            f"Only the variation within the bulk's groups ({_listed(names)}) is used; their "
+            "differences are not counted as variation between donors."
+        )
+    notes += _left_out_notes(left_out, sheet)
+    if unusual.any():
+        notes.append(f"Unusual bulk samples that were kept: {_listed(sheet.index[unusual])}.")
+    return notes
 
 
 def _left_out_notes(left_out: np.ndarray, sheet: pd.DataFrame) -> list[str]:

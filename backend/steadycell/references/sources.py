@@ -5,7 +5,8 @@ import tempfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
 
 import httpx
 import platformdirs
@@ -83,7 +84,7 @@ class Source:
                 ) from error
 
     def _download(self, url: str, folder: Path) -> Path:
-        path = Path(tempfile.mkdtemp(dir=folder)) / "download"
+        path = Path(tempfile.mkdtemp(dir=folder)) / f"download{''.join(PurePosixPath(urlsplit(url).path).suffixes)}"
         for _ in range(_ATTEMPTS):
             try:
                 with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT) as response:

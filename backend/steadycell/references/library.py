@@ -1,0 +1,129 @@
+"""Bulk references by name: GTEx tissues, downloaded once, and bulks that were added from files."""
+
+import gzip
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import anndata
+import h5py
+from anndata import AnnData
+
+from steadycell.analyses.parameters import MAX_SCALE
+from steadycell.errors import InputError
+from steadycell.files import atomic_path
+from steadycell.genes.species import detect_species
+from steadycell.io.read import describe, read_bulk
+from steadycell.references.catalogue import (
+    ENTRY_ATTRIBUTE,
+    ReferenceEntry,
+    find_reference,
+    list_references,
+    name_key,
+)
+from steadycell.references.groups import MIN_SAMPLES
+from steadycell.references.sources import Source, address, cache_folder
+
+_LONGEST_NAME = 100
+
+
+class ReferenceLibrary:
+    """The references in `folder`: by default `STEADYCELL_REFERENCE_DIR`, or the user's own.
+
+    >>> bulk = ReferenceLibrary().load("Whole Blood")  # doctest: +SKIP
+    """
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = Path(folder) if folder else cache_folder()
+
+    def entries(self) -> list[ReferenceEntry]:
+        return list_references(self.folder)
+
+    def load(self, name: str) -> AnnData:
+        """Samples × genes, as `read_bulk` gives them. A tissue is downloaded the first time."""
+        entry = find_reference(name, self.folder)
+        if entry.source == "gtex":
+            self._gtex(entry).fetch()
+        bulk = anndata.read_h5ad(entry.path(self.folder))
+        bulk.uns["notes"] = [_origin(entry, bulk.n_obs), *bulk.uns["notes"]]
+        return bulk
+
+    def add(
+        self, name: str, bulk: Any, suggested_scale: float | None = None, *, replace: bool = False
+    ) -> ReferenceEntry:
+        """Save anything that `read_bulk` takes, with its sample sheet if it has one."""
+        name = name.strip()
+        if not name_key(name) or len(name) > _LONGEST_NAME or not name.isprintable():
+            raise InputError(f"Give the reference a name of up to {_LONGEST_NAME} characters.")
+        if suggested_scale is not None and not 0 <= suggested_scale <= MAX_SCALE:
+            raise InputError(f"The suggested scale must be from 0 to {MAX_SCALE:g}.")
+        for other in self.entries():
+            if name_key(other.name) == name_key(name) and (other.source == "gtex" or not replace):
+                what = "a GTEx tissue" if other.source == "gtex" else "already a reference"
+                raise InputError(f"'{other.title}' is {what}. Choose another name.")
+        entry = ReferenceEntry(
+            name=name,
+            title=name,
+            source="facility",
+            downloaded=True,
+            suggested_scale=suggested_scale,
+        )
+        with atomic_path(entry.path(self.folder)) as temporary:
+            return _write(entry, read_bulk(bulk), temporary)
+
+    def add_tissue(self, name: str, file: str | Path) -> ReferenceEntry:
+        """Take a tissue's `gene_reads` file that was fetched elsewhere."""
+        entry = find_reference(name, self.folder)
+        if entry.source != "gtex":
+            raise InputError(f"'{entry.title}' is not a GTEx tissue.")
+        self._gtex(entry).add([Path(file)])
+        return find_reference(name, self.folder)
+
+    def remove(self, name: str) -> None:
+        """Delete an added reference, or the copy of a tissue."""
+        entry = find_reference(name, self.folder)
+        if not entry.downloaded:
+            raise InputError(f"'{entry.title}' has not been downloaded: nothing to remove.")
+        entry.path(self.folder).unlink()
+
+    def _gtex(self, entry: ReferenceEntry) -> Source:
+        return Source(
+            title=f"GTEx's counts for {entry.title}",
+            urls=(address("STEADYCELL_GTEX_URL").replace("{slug}", entry.name),),
+            path=entry.path(self.folder),
+            convert=partial(_convert_gct, entry),
+            command=f"add-gtex {entry.name} FILE",
+        )
+
+
+def _convert_gct(entry: ReferenceEntry, files: list[Path], target: Path) -> None:
+    # Browsers often unpack the file as they download it.
+    with (open if files[0].suffix == ".gct" else gzip.open)(files[0], "rb") as file:
+        version, shape = file.readline(100), file.readline(100).split()
+    if not version.startswith(b"#1."):
+        raise InputError("It is not a GCT file.")
+    bulk = read_bulk(files[0])
+    found = describe(bulk)
+    if [found.n_genes, found.n_observations] != [int(number) for number in shape[:2]]:
+        raise InputError("It does not hold the genes and samples that its header promises.")
+    _write(entry, bulk, target)
+
+
+def _write(entry: ReferenceEntry, bulk: AnnData, path: Path) -> ReferenceEntry:
+    if bulk.n_obs < MIN_SAMPLES:
+        raise InputError(f"A reference needs {MIN_SAMPLES} samples or more; this has {bulk.n_obs}.")
+    facts = {"downloaded": True, "n_samples": bulk.n_obs, "species": detect_species(bulk.var)}
+    entry = entry.model_copy(update=facts)
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        bulk.write_h5ad(path, compression="lzf", convert_strings_to_categoricals=False)
+    with h5py.File(path, "a") as file:
+        file.attrs[ENTRY_ATTRIBUTE] = entry.model_dump_json()
+    return entry
+
+
+def _origin(entry: ReferenceEntry, n_samples: int) -> str:
+    if entry.source == "gtex":
+        return f"The bulk is {n_samples} samples of {entry.title} from the GTEx Consortium."
+    scale = entry.suggested_scale
+    advice = "" if scale is None else f" It was saved with a suggested scale of {scale:g}."
+    return f"The bulk is the reference '{entry.title}' ({n_samples} samples).{advice}"

@@ -1,0 +1,1 @@
+"""What buttons and dialogs do; `components.actions` explains how they are called."""

@@ -1,0 +1,1 @@
+"""The steps of the page that starts an analysis."""

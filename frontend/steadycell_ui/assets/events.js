@@ -1,0 +1,50 @@
+// Follows the job on the page through one event stream, open only while the page is in view
+// and the job unfinished. Only the newest event is passed on, once the last has been drawn.
+(function (steadycell) {
+  const TICK_MILLISECONDS = 250;
+  const REST_TICKS = 4;
+  const isActive = (job) => ["queued", "running"].includes(job.status);
+  let followed = null;
+  let stream = null;
+  let newest = null;
+  let rest = 0;
+
+  function close() {
+    stream?.close();
+    stream = null;
+  }
+
+  function open() {
+    stream = new EventSource(steadycell.apiUrl(`/jobs/${followed.id}/events`));
+    stream.onmessage = function ({ data }) {
+      newest = followed = JSON.parse(data);
+      if (!isActive(followed)) close();
+    };
+    // The browser gives up for good when a proxy answers for a server that is restarting.
+    stream.onerror = function () {
+      if (stream.readyState !== EventSource.CLOSED) return;
+      close();
+      rest = 5 * REST_TICKS;
+    };
+  }
+
+  function tick() {
+    const page = document.getElementById("job-page");
+    if (page?.dataset.job !== followed?.id) [followed, newest] = [null, null];
+    if (!followed || document.hidden) return close();
+    if (page.querySelector(".streamed[data-dash-is-loading]") || rest-- > 0) return;
+    if (!stream && isActive(followed)) open();
+    if (newest) {
+      dash_clientside.set_props("job-event", { data: newest.revision });
+      [newest, rest] = [null, REST_TICKS];
+    }
+  }
+
+  steadycell.follow = function (job) {
+    close();
+    [followed, newest, rest] = [job, null, 0];
+  };
+
+  setInterval(tick, TICK_MILLISECONDS);
+  document.addEventListener("visibilitychange", tick);
+})((window.steadycell ??= {}));

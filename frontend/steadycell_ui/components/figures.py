@@ -1,0 +1,51 @@
+"""A figure with its title, how to read it, and buttons that save it (`assets/figures.js`)."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import dcc, html
+from plotly.graph_objects import Figure
+
+_HEIGHT = 380
+
+
+def figure_card(
+    name: str, figure: Figure, *, picks: str = "", wide: bool = False, framed: bool = True
+) -> html.Figure:
+    """`picks` is what a click on the figure selects, such as a gene (`assets/selection.js`)."""
+    meta = figure.layout.meta
+    height = figure.layout.height or _HEIGHT
+    tools = [["zoom2d", "pan2d", *(["lasso2d"] if picks == "gene" else []), "resetScale2d"]]
+    plot = graph({"figure": name, "picks": picks}, height, tools, figure=figure)
+    head = [dmc.Title(meta["title"], order=3, flex=1), save_buttons(name, meta["title"])]
+    return html.Figure(
+        [dmc.Group(head, wrap="nowrap", align="start"), plot, html.Figcaption(meta["caption"])],
+        className="figure" + " card" * framed + " wide" * wide,
+        id=f"figure-{name}",
+    )
+
+
+def graph(name: str | dict, height: int, tools: list[list[str]], **props: Any) -> dcc.Graph:
+    config: Any = {"displaylogo": False, "modeBarButtons": tools, "showTips": False}
+    return dcc.Graph(id=name, config=config, responsive=True, style={"height": height}, **props)
+
+
+def save_buttons(name: str, title: str) -> dmc.Group:
+    buttons = [
+        dmc.Button(
+            form.upper(),
+            variant="subtle",
+            size="compact-xs",
+            **{
+                "data-save-figure": form,
+                "data-file-name": name,
+                "aria-label": f"Save as {form.upper()}: {title}",
+            },
+        )
+        for form in ("png", "svg")
+    ]
+    return dmc.Group(buttons, gap=0, wrap="nowrap")
+
+
+def figure_grid(cards: list[Any]) -> html.Div:
+    return html.Div(cards, className="two figures")

@@ -1,0 +1,130 @@
+"""Headings, cards, messages and simple tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, Literal, NamedTuple
+
+import dash_mantine_components as dmc
+from dash import dcc, html, set_props
+
+from steadycell_ui.browser import url
+
+Tone = Literal["good", "info", "warning", "error"]
+_TONES = {"good": "teal", "info": "blue", "warning": "yellow", "error": "red"}
+
+
+class Page(NamedTuple):
+    title: str
+    content: Any
+
+
+def heading(title: str, subtitle: Any = None, *buttons: Any) -> dmc.Group:
+    text = [dmc.Title(title, order=1), quiet(subtitle, mt=2) if subtitle else None]
+    return dmc.Group(
+        [dmc.Box(text, flex="1 1 340px", miw=0), dmc.Group([*buttons], gap="xs")],
+        align="flex-start",
+    )
+
+
+def card(title: Any, *children: Any, beside: Any = None, **props: Any) -> html.Section:
+    head = dmc.Group([dmc.Title(title, order=2), beside], justify="space-between", gap="xs")
+    return html.Section(dmc.Stack([head, *children], gap="sm"), className="card", **props)
+
+
+def notice_page(title: str, *content: Any) -> Page:
+    body = [dmc.Text(part) if isinstance(part, str) else part for part in content]
+    box = dmc.Stack([dmc.Title(title, order=1), *body], className="card", maw=460, mx="auto", mt=48)
+    return Page(title, box)
+
+
+def quiet(text: Any, **props: Any) -> dmc.Text:
+    return dmc.Text(text, size="sm", c="dimmed", **props)
+
+
+def empty(text: Any) -> html.Div:
+    return html.Div(text, className="empty")
+
+
+def working(text: str) -> dmc.Group:
+    return dmc.Group([dmc.Loader(size="xs"), quiet(text)], gap="xs", wrap="nowrap")
+
+
+def message(content: Any, tone: Tone, title: str | None = None) -> dmc.Alert:
+    return dmc.Alert(
+        content,
+        title=title,
+        color=_TONES[tone],
+        p="sm",
+        className="wraps",
+        styles={"title": {"color": "var(--ink)"}},
+    )
+
+
+def bullets(lines: Iterable[Any]) -> dmc.List:
+    return dmc.List([dmc.ListItem(line) for line in lines], size="sm", className="prose wraps")
+
+
+def numbers(values: Mapping[str, str]) -> html.Dl:
+    pairs = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in values.items()]
+    return html.Dl(pairs, className="numbers")
+
+
+def dot(colour: str) -> html.Span:
+    return html.Span(className="dot", style={"background": colour})
+
+
+def link(text: Any, path: str, **query: object) -> dmc.Anchor:
+    return dmc.Anchor(text, href=url(path, **query), inherit=True, underline="always")
+
+
+def link_button(text: str, path: str, variant: str = "filled", **query: object) -> dmc.Anchor:
+    return dmc.Anchor(text, href=url(path, **query), unstyled=True, className=f"button {variant}")
+
+
+def menu(title: str, items: Sequence[Any], *, of: str | None = None, **button: Any) -> dmc.Menu:
+    """`of` names the row that the menu belongs to, for a screen reader."""
+    if of is not None:
+        button |= {"variant": "subtle", "size": "compact-md", "aria-label": f"Actions for {of}"}
+    else:
+        button = {"variant": "default", "rightSection": html.Span(className="caret"), **button}
+    return dmc.Menu(
+        [dmc.MenuTarget(dmc.Button(title, **button)), dmc.MenuDropdown([*items])],
+        position="bottom-end",
+        shadow="md",
+    )
+
+
+def plain_table(head: Sequence[str], rows: Iterable[Sequence[Any]], widths: Sequence[int | None] = ()) -> dmc.Table:
+    """The last title may be empty, for a column of buttons."""
+    titles = [dmc.TableTh(title or dmc.VisuallyHidden("Actions"), w=width) for title, width in zip_longest(head, widths)]
+    body = [dmc.TableTr([dmc.TableTd(cell) for cell in row]) for row in rows]
+    return dmc.Table(
+        [dmc.TableThead(dmc.TableTr(titles)), dmc.TableTbody(body)],
+        className="plain" if head[-1] else "plain with-actions",
+    )
+
+
+def shown_once(label: str, secret: str) -> dmc.Group:
+    """A link or token of which the server keeps only a hash."""
+    box = dmc.TextInput(
+        label=label,
+        value=secret,
+        readOnly=True,
+        description="Copy it now: it is shown only this once.",
+        flex=1,
+    )
+    copy = dmc.CopyButton("Copy", value=secret, copiedChildren="Copied", mt=25)
+    return dmc.Group([box, copy], align="flex-start", gap="xs")
+
+
+def folded(title: str, content: Any, **props: Any) -> html.Details:
+    return html.Details([html.Summary(title), content], className="folded", **props)
+
+
+def timer(name: str | dict, milliseconds: int = 600) -> dcc.Interval:
+    """Ticks once each time that `ask_again` is called, so a slow callback is never overtaken."""
+    return dcc.Interval(name, interval=milliseconds, n_intervals=0, max_intervals=0)
+
+
+def ask_again(name: str | dict, ticks: int) -> None:
+    set_props(name, {"max_intervals": ticks + 1})

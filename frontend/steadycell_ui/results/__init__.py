@@ -1,0 +1,1 @@
+"""The parts of a result page, and a module for what each analysis shows."""

@@ -1,0 +1,32 @@
+"""What is selected on a result page. Plots and tables write it here, and read it from here."""
+
+from collections.abc import Mapping
+
+from dash import ALL, Input, Output, clientside_callback, dcc
+
+from steadycell_ui.browser import keep_in_address
+
+
+def stores(query: Mapping[str, str]) -> list[dcc.Store]:
+    return [
+        dcc.Store("picked-gene", data=query.get("gene")),
+        dcc.Store("picked-cluster", data=query.get("cluster")),
+        dcc.Store("lassoed-genes"),
+    ]
+
+
+for _kind in ("gene", "cluster"):
+    clientside_callback(
+        "() => steadycell.clickedName()",
+        Output(f"picked-{_kind}", "data"),
+        Input({"figure": ALL, "picks": _kind}, "clickData"),
+        prevent_initial_call=True,
+    )
+    keep_in_address(**{_kind: Input(f"picked-{_kind}", "data")})
+
+clientside_callback(
+    "() => steadycell.lassoedNames()",
+    Output("lassoed-genes", "data"),
+    Input({"figure": ALL, "picks": "gene"}, "selectedData"),
+    prevent_initial_call=True,
+)
