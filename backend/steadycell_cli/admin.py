@@ -1,0 +1,5 @@
+"""Commands for whoever runs a shared server."""
+
+import typer
+
+app = typer.Typer()
