@@ -3,9 +3,13 @@
 from typing import Any
 
 import pandas as pd
+from anndata import AnnData
 
 
-def read_annotations(source: Any, names: pd.Index) -> tuple[pd.DataFrame, list[str]]:
-    if not isinstance(source, pd.DataFrame):
-        source = pd.read_csv(source, index_col=0, dtype=str, keep_default_na=False)
-    return source.reindex(names).astype("category"), []
+def annotate(data: AnnData, table: Any) -> AnnData:
+    """`data` with the table's columns among its annotations. The counts are shared, not copied."""
+    if not isinstance(table, pd.DataFrame):
+        table = pd.read_csv(table, index_col=0, dtype=str, keep_default_na=False)
+    added = table.reindex(data.obs_names).astype("category")
+    obs = data.obs.drop(columns=added.columns, errors="ignore").join(added)
+    return AnnData(data.X, obs=obs, var=data.var, obsm=dict(data.obsm), uns=dict(data.uns))

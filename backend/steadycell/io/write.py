@@ -36,8 +36,8 @@ def write_sample(adata: AnnData, path: Path, format: Literal["h5ad", "10x"]) -> 
 def _write_h5ad(adata: AnnData, path: Path) -> None:
     plain = AnnData(
         sparse.csr_matrix(adata.X),
-        obs=_storable(adata.obs),
-        var=_storable(adata.var),
+        obs=storable(adata.obs),
+        var=storable(adata.var),
         obsm=dict(adata.obsm),
         uns=dict(adata.uns),
     )
@@ -45,7 +45,7 @@ def _write_h5ad(adata: AnnData, path: Path) -> None:
         anndata.io.write_h5ad(temporary, plain, compression="gzip", compression_opts=1)
 
 
-def _storable(table: pd.DataFrame) -> pd.DataFrame:
+def storable(table: pd.DataFrame) -> pd.DataFrame:
     """Plain Python strings, which every version of anndata reads, and names that HDF5 allows."""
     table = table.set_axis(pd.Index(table.index, dtype=object, name=None)).rename(
         columns=lambda name: {"_index": "index", ".": "_"}.get(name, name.replace("/", "_"))
