@@ -25,9 +25,11 @@ _MOST_STEPS = 60
 _FAR_TAIL = f32(5e-4)
 
 
-def _polynomial(function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """Twelve coefficients, lowest first, that approximate `function` between -1 and 1."""
-    return chebyshev.cheb2poly(chebyshev.chebinterpolate(function, 11)).astype(f32)
+def _polynomial(function: Callable[[np.ndarray], np.ndarray], n_terms: int = 12) -> np.ndarray:
+    """Coefficients, lowest first, that approximate `function` between -1 and 1."""
+    terms = chebyshev.cheb2poly(chebyshev.chebinterpolate(function, n_terms - 1))
+    # NumPy drops trailing zeros, and the kernels do not check bounds.
+    return np.pad(terms, (0, n_terms - len(terms))).astype(f32)
 
 
 def _quantile_gap(x: np.ndarray) -> np.ndarray:
@@ -41,7 +43,7 @@ def _scaled_tail(x: np.ndarray) -> np.ndarray:
     return special.erfcx((9 / (x + 2) - 3) / math.sqrt(2)) / 2
 
 
-_POWER_OF_TWO = _polynomial(lambda x: 2 ** (x / 2))
+_POWER_OF_TWO = _polynomial(lambda x: 2 ** (x / 2), 8)
 _QUANTILE_GAP = _polynomial(_quantile_gap)
 _SCALED_TAIL = _polynomial(_scaled_tail)
 
@@ -63,7 +65,9 @@ def _exp(x: f32) -> f32:
     octaves = min(max(x, f32(-60)), f32(18)) * f32(1 / math.log(2))
     whole = np.floor(octaves + f32(0.5))
     scale = np.int32(np.int32(whole + f32(127)) << 23).view(f32)
-    return scale * _evaluate(_POWER_OF_TWO, f32(2) * (octaves - whole))
+    rest = f32(2) * (octaves - whole)
+    fourth = (rest * rest) * (rest * rest)
+    return scale * (_cubic(_POWER_OF_TWO, 0, rest) + fourth * _cubic(_POWER_OF_TWO, 4, rest))
 
 
 @_inline
