@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import compute, parquet
 
 from steadycell.errors import InputError
-from steadycell.references.sources import Source, address, cache_folder
+from steadycell.references.sources import Source, cache_folder
 
 Identifiers = dict[str, list[str]]
 TABLES = Path(__file__).parent / "tables"
@@ -96,7 +96,9 @@ class GeneTable:
         aliases = compute.replace_substring(compute.ascii_upper(aliases), ".", "-")
         wanted = compute.is_in(aliases, pa.array(symbols, pa.string()))
         owners, claims = defaultdict(set), defaultdict(list)
-        for alias, gene in zip(*(_texts(one.filter(wanted)) for one in (aliases, genes)), strict=True):
+        for alias, gene in zip(
+            *(_texts(one.filter(wanted)) for one in (aliases, genes)), strict=True
+        ):
             if gene not in named:
                 owners[alias].add(gene)
         for alias, free in owners.items():
@@ -142,7 +144,7 @@ def _stored_table(path: Path, _modified: int) -> GeneTable:
 def mouse_genes_source() -> Source:
     return Source(
         title="NCBI's table of mouse genes",
-        urls=(address("STEADYCELL_MOUSE_GENES_URL"),),
+        variable="STEADYCELL_MOUSE_GENES_URL",
         path=cache_folder() / "genes" / "mouse_genes.v1.parquet",
         convert=_convert_gene_info,
         command="add-mouse-genes FILE",

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from steadycell.errors import InputError
-from steadycell.references.sources import Source, address, cache_folder
+from steadycell.references.sources import Source, cache_folder
 
 _ORGANISMS = {"human": "hsa", "mouse": "mmu"}
 
@@ -20,10 +20,12 @@ def kegg_sets(species: str) -> dict[str, list[str]]:
 def kegg_source(species: str) -> Source:
     if species not in _ORGANISMS:
         raise InputError("KEGG pathways are available for human and mouse.")
-    code, root = _ORGANISMS[species], address("STEADYCELL_KEGG_URL").rstrip("/")
+    code = _ORGANISMS[species]
+    pages = (f"link/{code}/pathway", f"list/pathway/{code}", f"list/{code}")
     return Source(
         title=f"KEGG's {species} pathways",
-        urls=(f"{root}/link/{code}/pathway", f"{root}/list/pathway/{code}", f"{root}/list/{code}"),
+        variable="STEADYCELL_KEGG_URL",
+        locate=lambda address: [f"{address.rstrip('/')}/{page}" for page in pages],
         path=cache_folder() / "genes" / f"{species}_kegg.v1.parquet",
         convert=partial(_convert, code),
         command=f"add-kegg {species} LINKS PATHWAYS GENES",

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from steadycell.errors import InputError
 from steadycell.genes.identifiers import TABLES
-from steadycell.references.sources import Source, address, cache_folder
+from steadycell.references.sources import Source, cache_folder
 
 # Smaller terms cannot reach significance and larger ones say nothing; both cost power.
 SMALLEST_TERM, LARGEST_TERM = 10, 500
@@ -50,7 +50,7 @@ def _incidence(rows: np.ndarray, columns: np.ndarray, n_rows: int) -> sparse.csr
 def mouse_go_source() -> Source:
     return Source(
         title="the Gene Ontology's mouse annotations",
-        urls=(address("STEADYCELL_MOUSE_GO_URL"),),
+        variable="STEADYCELL_MOUSE_GO_URL",
         path=cache_folder() / "genes" / "mouse_go.v1.parquet",
         convert=_convert_gaf,
         command="add-mouse-go FILE",

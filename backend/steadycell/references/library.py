@@ -22,7 +22,7 @@ from steadycell.references.catalogue import (
     name_key,
 )
 from steadycell.references.groups import MIN_SAMPLES
-from steadycell.references.sources import Source, address, cache_folder
+from steadycell.references.sources import Source, cache_folder
 
 _LONGEST_NAME = 100
 
@@ -89,7 +89,8 @@ class ReferenceLibrary:
     def _gtex(self, entry: ReferenceEntry) -> Source:
         return Source(
             title=f"GTEx's counts for {entry.title}",
-            urls=(address("STEADYCELL_GTEX_URL").replace("{slug}", entry.name),),
+            variable="STEADYCELL_GTEX_URL",
+            locate=lambda address: [address.replace("{slug}", entry.name)],
             path=entry.path(self.folder),
             convert=partial(_convert_gct, entry),
             command=f"add-gtex {entry.name} FILE",

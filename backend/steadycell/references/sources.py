@@ -23,15 +23,13 @@ ADDRESSES = {
     "Mus_musculus.gene_info.gz",
     "STEADYCELL_MOUSE_GO_URL": "https://current.geneontology.org/annotations/mgi.gaf.gz",
 }
+OFF = "off"
+"""In place of an address: do not try to download."""
 MAX_DOWNLOAD_BYTES = 2**30
 _ATTEMPTS = 3
 _TIMEOUT = httpx.Timeout(60, connect=10)
 # What pandas, gzip and our own readers raise on a file that is cut short or is something else.
 _UNREADABLE = (ValueError, KeyError, EOFError, OSError, zlib.error)
-
-
-def address(variable: str) -> str:
-    return os.environ.get(variable) or ADDRESSES[variable]
 
 
 def cache_folder() -> Path:
@@ -44,20 +42,29 @@ def cache_folder() -> Path:
 class Source:
     """Outside files, and the one checked file that is kept of them.
 
-    `convert(files, target)` writes the kept form, and raises if the files are not what they
-    should be. Nothing reaches `path` unless it succeeds.
+    `variable` names the setting that holds the address, and `locate` turns an address into the
+    files' URLs. `convert(files, target)` writes the kept form, and raises if the files are not
+    what they should be. Nothing reaches `path` unless it succeeds.
     """
 
     title: str
-    urls: tuple[str, ...]
+    variable: str
     path: Path
     convert: Callable[[list[Path], Path], None]
     command: str
+    locate: Callable[[str], list[str]] = lambda address: [address]
+
+    @property
+    def urls(self) -> list[str]:
+        address = os.environ.get(self.variable)
+        return self.locate(address if address and address != OFF else ADDRESSES[self.variable])
 
     def fetch(self) -> Path:
         """The kept file, downloaded if need be. Simultaneous callers share one download."""
         if self.path.exists():
             return self.path
+        if os.environ.get(self.variable) == OFF:
+            raise self._failure(f"downloads are switched off here ({self.variable})")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".lock")):
             if not self.path.exists():
@@ -84,7 +91,10 @@ class Source:
                 ) from error
 
     def _download(self, url: str, folder: Path) -> Path:
-        path = Path(tempfile.mkdtemp(dir=folder)) / f"download{''.join(PurePosixPath(urlsplit(url).path).suffixes)}"
+        path = (
+            Path(tempfile.mkdtemp(dir=folder))
+            / f"download{''.join(PurePosixPath(urlsplit(url).path).suffixes)}"
+        )
         for _ in range(_ATTEMPTS):
             try:
                 with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT) as response:
