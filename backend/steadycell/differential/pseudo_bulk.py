@@ -30,16 +30,16 @@ class PseudoBulk:
     paired: bool
 
 
-def pseudo_bulk_tests(
-    sample: Sample, sides: Sides, samples: np.ndarray
-) -> list[PseudoBulk | None]:
+def pseudo_bulk_tests(sample: Sample, sides: Sides, samples: np.ndarray) -> list[PseudoBulk | None]:
     """A test for each comparison with three or more samples a side. `samples` codes the cells."""
     n_samples, n_cells = samples.max() + 1, len(samples)
     if n_samples < FEWEST_REPLICATES:
         return [None] * sides.n_compared
     pools = sides.codes.astype(int) * n_samples + samples
     n_pools = (sides.n_compared + 1) * n_samples
-    membership = sparse.csc_array((np.ones(n_cells), (pools, np.arange(n_cells))), (n_pools, n_cells))
+    membership = sparse.csc_array(
+        (np.ones(n_cells), (pools, np.arange(n_cells))), (n_pools, n_cells)
+    )
     sums = sparse.hstack([membership @ block.counts for block in gene_blocks(sample)], format="csr")
     sizes = np.bincount(pools, minlength=n_pools).reshape(-1, n_samples)
 

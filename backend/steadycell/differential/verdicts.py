@@ -114,7 +114,7 @@ def wilson_interval(successes: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarr
 def _around(
     values: np.ndarray, levels: tuple[float, float]
 ) -> list[tuple[np.ndarray, np.ndarray, float]]:
-    """For each quantile of each row (R's default kind), its two neighbours and its place between."""
+    """For each quantile of each row (R's default kind): its neighbours, and its place between."""
     ordered, last = np.sort(values, axis=1), values.shape[1] - 1
     return [
         (

@@ -114,7 +114,12 @@ def _fit(
     assert inputs.bulk is not None
     if question.kind == "conditions":
         return fit_model(
-            cells, inputs.bulk, parameters, context, conditions=question.labels, bulk_b=inputs.bulk_b
+            cells,
+            inputs.bulk,
+            parameters,
+            context,
+            conditions=question.labels,
+            bulk_b=inputs.bulk_b,
         )
     return fit_model(cells, inputs.bulk, parameters, context, groups=question.labels)
 

@@ -21,7 +21,9 @@ def interval_plot(
     rows, max_p = marks.rows_of(result, group, test), result.parameters["max_p"]
     shown = marks.significant(rows)
     which = "a significant gene" if len(shown) else "one of the strongest genes"
-    shown = (shown if len(shown) else rows.nsmallest(_NAMED_GENES, "de_rank")).sort_values("de_rank")
+    shown = (shown if len(shown) else rows.nsmallest(_NAMED_GENES, "de_rank")).sort_values(
+        "de_rank"
+    )
     shown = shown.assign(
         x=np.arange(1, len(shown) + 1),
         y=marks.evidence_height(shown["log10_p_adjusted"]),

@@ -19,7 +19,9 @@ def volcano_plot(
     result: Result, *, group: str | None = None, test: str | None = None, gene: str | None = None
 ) -> go.Figure:
     rows, parameters = marks.rows_of(result, group, test), result.parameters
-    rows = rows.assign(x=rows["log2_fold_change"], y=marks.evidence_height(rows["log10_p_adjusted"]))
+    rows = rows.assign(
+        x=rows["log2_fold_change"], y=marks.evidence_height(rows["log10_p_adjusted"])
+    )
     rules = [marks.rule("y", marks.evidence_height(np.log10(parameters["max_p"])))]
     if least := parameters["min_fold_change"]:
         rules += [marks.rule("x", -least), marks.rule("x", least)]
@@ -57,7 +59,13 @@ def rank_plot(result: Result, *, group: str | None = None, gene: str | None = No
         diagonal = {"type": "line", "x0": 1, "y0": 1, "x1": last, "y1": last, "layer": "below"}
         layout["shapes"].append({**diagonal, "xref": x, "yref": y, "line": {"color": MUTED}})
         name = TEST_TITLES[test].removesuffix(" likelihood-ratio")
-        place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1, "yanchor": "bottom"}
+        place = {
+            "xref": f"{x} domain",
+            "yref": f"{y} domain",
+            "x": 0.5,
+            "y": 1,
+            "yanchor": "bottom",
+        }
         heading = name if len(rows) else f"{name}: none significant"
         layout["annotations"].append({**place, "text": heading, "showarrow": False})
     return styled(
