@@ -1,12 +1,13 @@
 """The browser that a callback serves: its credentials, its addresses, and what to tell it."""
 
 from time import time_ns
+from typing import Any
 from urllib.parse import urlencode
 
 from dash import Input, clientside_callback, set_props
 from flask import current_app, request
 
-from steadycell.client import Client
+from steadycell.client import ApiError, Client
 
 UNEXPECTED = (
     "Something went wrong in steadycell itself. Your data and results are safe. Reload the page; "
@@ -16,6 +17,16 @@ UNEXPECTED = (
 
 def api() -> Client:
     return current_app.config["CLIENT"].for_browser(request.headers.get("Cookie"))
+
+
+def visitor() -> dict[str, Any] | None:
+    """The user, or None for a stranger or the holder of a read-only link."""
+    try:
+        return api().me()
+    except ApiError as error:
+        if error.status != 401:
+            raise
+        return None
 
 
 def url(path: str, **query: object) -> str:

@@ -8,7 +8,7 @@ import dash_mantine_components as dmc
 from dash import Input, Output, callback, clientside_callback, dcc, html, remount
 
 from steadycell.client import ApiError
-from steadycell_ui.browser import api, url
+from steadycell_ui.browser import api, url, visitor
 from steadycell_ui.components.actions import does
 from steadycell_ui.components.layout import Page, link_button, notice_page
 from steadycell_ui.pages import account, admin, dataset, home, job, new, references, sign_in
@@ -47,20 +47,11 @@ def show_page(route: dict[str, Any]) -> tuple:
     path = route["path"].removeprefix(url("")).rstrip("/")
     user = None
     try:
-        user = _visitor()
+        user = visitor()
         page = _page(path, route["query"])
     except ApiError as error:
         page = _refusal(error, user)
     return remount(html.Div(page.content)), _navigation(path, user), page.title
-
-
-def _visitor() -> dict[str, Any] | None:
-    try:
-        return api().me()
-    except ApiError as error:
-        if error.status != 401:
-            raise
-        return None
 
 
 def _page(path: str, query: dict[str, str]) -> Page:

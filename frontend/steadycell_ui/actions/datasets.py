@@ -66,7 +66,10 @@ def read_again(dataset: str, **options: str) -> None:
 @action("annotate-from-table")
 def annotate_from_table(dataset: str, upload: str) -> None:
     added = api().annotate_from_table(dataset, upload=upload, wait=_ANNOTATION_SECONDS)
-    notify(" ".join([f"Added {', '.join(added['columns'])}.", *added["notes"]]), stays=bool(added["notes"]))
+    notify(
+        " ".join([f"Added {', '.join(added['columns'])}.", *added["notes"]]),
+        stays=bool(added["notes"]),
+    )
     reload()
 
 

@@ -29,7 +29,11 @@ def job_items(job: Mapping[str, Any]) -> list[Any]:
     }
     return [
         dmc.MenuItem("Run again with changes", href=url("/new", like=job["id"])),
-        *(dmc.MenuItem(text, **does(name, job["id"])) for name, (text, on) in offered.items() if on),
+        *(
+            dmc.MenuItem(text, **does(name, job["id"]))
+            for name, (text, on) in offered.items()
+            if on
+        ),
         dmc.MenuDivider(),
         dmc.MenuItem("Delete…", c="red.9", **does("confirm-delete-job", job["id"])),
     ]
@@ -78,7 +82,11 @@ def cancel_job(job: str) -> None:
 
 @action("confirm-delete-job")
 def confirm_delete_job(job: str) -> None:
-    text = ["The result ", html.B(api().job(job)["name"]), " will be deleted for good. Its data sets stay."]
+    text = [
+        "The result ",
+        html.B(api().job(job)["name"]),
+        " will be deleted for good. Its data sets stay.",
+    ]
     ask("Delete this result?", "delete-job", job, dmc.Text(text), confirm="Delete", danger=True)
 
 
@@ -139,7 +147,14 @@ def choose_samples(job_id: str) -> None:
     fields = [
         field(Samples, "first", name="first", label="From sample"),
         field(Samples, "count", name="count", label="How many", description="Up to 100 at once."),
-        field(Samples, "scale", parameters["scale"], name="scale", label="Variation (λ)", description=None),
+        field(
+            Samples,
+            "scale",
+            parameters["scale"],
+            name="scale",
+            label="Variation (λ)",
+            description=None,
+        ),
         field(Samples, "format", parameters.get("format"), name="format", label="File format"),
     ]
     fields_grid = html.Div(fields, className="fields")

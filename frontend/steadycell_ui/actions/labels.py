@@ -22,12 +22,18 @@ _MARKERS_SHOWN = 6
 def name_clusters(job: str) -> None:
     result = load_result(job)
     clusters = result.tables["clusters"]
-    clusters = clusters[clusters["resolution"] == result.facts["shown_resolution"]] if "resolution" in clusters else clusters
+    clusters = (
+        clusters[clusters["resolution"] == result.facts["shown_resolution"]]
+        if "resolution" in clusters
+        else clusters
+    )
     hints = {
         row.cluster: f"{counted(row.n_cells, 'cell')}, {row.band}" for row in clusters.itertuples()
     }
     note = "Names are optional: you can give them once you have seen the markers."
-    _ask_names(job, "Name the clusters", note, "clusters", hints, "Cluster {}", "Save and find markers")
+    _ask_names(
+        job, "Name the clusters", note, "clusters", hints, "Cluster {}", "Save and find markers"
+    )
 
 
 @action("name-groups")
@@ -42,7 +48,9 @@ def name_groups(job: str) -> None:
         for group in result.facts["groups"]
     }
     note = "Under each group are its strongest stable markers."
-    _ask_names(job, "Name the groups", note, "cell types", hints, "{}", "Save and find markers again")
+    _ask_names(
+        job, "Name the groups", note, "cell types", hints, "{}", "Save and find markers again"
+    )
 
 
 def _ask_names(
@@ -72,9 +80,13 @@ def _free_name(dataset: str, stem: str) -> str:
 @action("save-names")
 def save_names(job_id: str, annotation: str, **typed: str) -> None:
     job, annotation = api().job(job_id), annotation.strip()
-    rename = {key.removeprefix("level:"): name.strip() for key, name in typed.items() if name.strip()}
+    rename = {
+        key.removeprefix("level:"): name.strip() for key, name in typed.items() if name.strip()
+    }
     if job["analysis"] == "de":
-        api().annotate(job["cells"], annotation, column=job["parameters"]["group_by"], rename=rename)
+        api().annotate(
+            job["cells"], annotation, column=job["parameters"]["group_by"], rename=rename
+        )
         parameters = job["parameters"]
     else:
         api().annotate(job["cells"], annotation, column="cluster", job=job_id, rename=rename)

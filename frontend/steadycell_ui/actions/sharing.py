@@ -35,16 +35,27 @@ def show_shares(target: Target, link: str | None = None) -> None:
     ]
     parts: list[Any] = [quiet(_WHAT_THEY_GET[target[0]])]
     if api().health()["local"]:
-        parts.append(quiet("This server runs on your own computer, so a link works only here. To send a result to someone, download its report."))
+        parts.append(
+            quiet(
+                "This server runs on your own computer, so a link works only here. "
+                "To send a result to someone, download its report."
+            )
+        )
     else:
-        user = dmc.TextInput(name="user", label="With another user", placeholder="Their user name", required=True)
+        user = dmc.TextInput(
+            name="user", label="With another user", placeholder="Their user name", required=True
+        )
         parts.append(form("share", target, user, buttons=[submit_button("Share with this user")]))
     parts.append(
         shown_once("Read-only link", link)
         if link
         else dmc.Button("Make a read-only link", variant="default", **does("share", target))
     )
-    parts.append(plain_table(["Shared with", "Since", ""], rows) if rows else quiet("Only you can see it now."))
+    parts.append(
+        plain_table(["Shared with", "Since", ""], rows)
+        if rows
+        else quiet("Only you can see it now.")
+    )
     show_dialog("Share", *parts, size="lg")
 
 

@@ -25,7 +25,7 @@ ROLES = tuple(_LABELS)
 
 def picker(role: str, chosen: Mapping[str, Any]) -> html.Div:
     """`chosen` holds inputs as a job names them."""
-    value = _TISSUE + chosen["tissue"] if role == "bulk" and chosen.get("tissue") else chosen.get(role)
+    value = as_choice(chosen.get(role), chosen.get("tissue") if role == "bulk" else None)
     offered = _offered(role)
     known = any(item["value"] == value for group in offered for item in group["items"])
     chooser = dmc.Select(
@@ -52,6 +52,11 @@ def picker(role: str, chosen: Mapping[str, Any]) -> html.Div:
     )
 
 
+def as_choice(bulk: str | None = None, tissue: str | None = None) -> str | None:
+    """One picker offers both data sets and tissues."""
+    return _TISSUE + tissue if tissue else bulk
+
+
 def as_inputs(ready: Mapping[str, str | None]) -> dict[str, str]:
     """From the pickers' values to the inputs of a job."""
     inputs = {role: value for role, value in ready.items() if value}
@@ -67,7 +72,7 @@ def _offered(role: str) -> list[dict[str, Any]]:
         groups |= {"Saved references": {}, "Human tissues (GTEx)": {}}
         for reference in api().references():
             group = "Human tissues (GTEx)" if reference["source"] == "gtex" else "Saved references"
-            groups[group][_TISSUE + reference["name"]] = reference["title"]
+            groups[group][as_choice(tissue=reference["name"])] = reference["title"]
     return [{"group": title, "items": options(items)} for title, items in groups.items() if items]
 
 

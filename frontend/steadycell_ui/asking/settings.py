@@ -71,7 +71,9 @@ def layout(question: str, data: Data, given: Mapping[str, Any]) -> tuple[Any, li
     skipped = {*asks, "groups", "group_by", "condition_by", "show_setting", "show_resolution"}
     rest = [name for name in model.model_fields if name not in skipped]
     sections = {title: [name for name in of if name in rest] for title, of in _SECTIONS.items()}
-    sections["The method"] = [name for name in rest if all(name not in of for of in sections.values())]
+    sections["The method"] = [
+        name for name in rest if all(name not in of for of in sections.values())
+    ]
 
     def fields(names: list[str]) -> html.Div:
         return html.Div([_field(model, name, values, data) for name in names], className="fields")

@@ -94,9 +94,14 @@ def menu(title: str, items: Sequence[Any], *, of: str | None = None, **button: A
     )
 
 
-def plain_table(head: Sequence[str], rows: Iterable[Sequence[Any]], widths: Sequence[int | None] = ()) -> dmc.Table:
+def plain_table(
+    head: Sequence[str], rows: Iterable[Sequence[Any]], widths: Sequence[int | None] = ()
+) -> dmc.Table:
     """The last title may be empty, for a column of buttons."""
-    titles = [dmc.TableTh(title or dmc.VisuallyHidden("Actions"), w=width) for title, width in zip_longest(head, widths)]
+    titles = [
+        dmc.TableTh(title or dmc.VisuallyHidden("Actions"), w=width)
+        for title, width in zip_longest(head, widths)
+    ]
     body = [dmc.TableTr([dmc.TableTd(cell) for cell in row]) for row in rows]
     return dmc.Table(
         [dmc.TableThead(dmc.TableTr(titles)), dmc.TableTbody(body)],

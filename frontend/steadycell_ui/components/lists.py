@@ -34,7 +34,11 @@ def job_list(jobs: Sequence[Mapping[str, Any]]) -> dmc.Table:
 def dataset_list(datasets: Sequence[Mapping[str, Any]]) -> dmc.Table:
     rows = []
     for dataset in datasets:
-        facts = [wording.KINDS[dataset["kind"]], wording.shape(dataset), wording.size(dataset["bytes"])]
+        facts = [
+            wording.KINDS[dataset["kind"]],
+            wording.shape(dataset),
+            wording.size(dataset["bytes"]),
+        ]
         detail = dataset["error"] or " · ".join(filter(None, facts))
         rows.append(_row(dataset, "datasets", detail, dataset_items(dataset)))
     return plain_table(["Data set", "State", "Added", ""], rows, _WIDTHS)

@@ -42,7 +42,10 @@ def _storage(user: Mapping[str, Any]) -> list[Any]:
         return [dmc.Text(f"{used} in use, with no limit.", size="sm")]
     share = min(100, 100 * user["used_bytes"] / max(quota, 1))
     text = f"{used} of {wording.size(quota)} in use. Deleting data sets or results makes room."
-    return [dmc.Progress(value=share, **{"aria-label": "Storage in use"}), dmc.Text(text, size="sm")]
+    return [
+        dmc.Progress(value=share, **{"aria-label": "Storage in use"}),
+        dmc.Text(text, size="sm"),
+    ]
 
 
 def _docs() -> html.A:
@@ -83,7 +86,10 @@ def revoke_token(token: str) -> None:
 
 @action("choose-password")
 def choose_password(_: None) -> None:
-    fields = [password_field("current", "Current password", "current-password"), *new_password_fields()]
+    fields = [
+        password_field("current", "Current password", "current-password"),
+        *new_password_fields(),
+    ]
     ask("Change password", "change-password", None, *fields, confirm="Change")
 
 

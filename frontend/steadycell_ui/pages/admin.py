@@ -35,7 +35,11 @@ from steadycell_ui.components.layout import (
 
 def page(_: Mapping[str, str]) -> Page:
     overview = api().overview()
-    content = [heading("Server"), dmc.Stack(_load(overview), id="admin-load"), timer("admin-timer", 5000)]
+    content = [
+        heading("Server"),
+        dmc.Stack(_load(overview), id="admin-load"),
+        timer("admin-timer", 5000),
+    ]
     if not api().health()["local"]:
         invite = dmc.Button("Invite a user", size="xs", **does("name-user"))
         content.append(card("Users", _users(overview["users"]), beside=invite))
@@ -55,7 +59,9 @@ def _load(overview: Mapping[str, Any]) -> list[Any]:
         "free": wording.size(disk["free_bytes"]),
         "in all": wording.size(disk["total_bytes"]),
     }
-    queue = [[row[key] for key in ("owner", "kind", "running", "waiting")] for row in overview["queue"]]
+    queue = [
+        [row[key] for key in ("owner", "kind", "running", "waiting")] for row in overview["queue"]
+    ]
     workers = [
         [worker["name"], worker["doing"] or "idle", wording.ago(worker["seen_at"])]
         for worker in overview["workers"]
@@ -65,8 +71,16 @@ def _load(overview: Mapping[str, Any]) -> list[Any]:
         card("Disk", numbers(sizes)),
         html.Div(
             [
-                card("Queue", plain_table(["User", "Work", "Running", "Waiting"], queue) if queue else empty("Nothing is waiting.")),
-                card("Workers", plain_table(["Worker", "Doing", "Seen"], workers) if workers else no_worker),
+                card(
+                    "Queue",
+                    plain_table(["User", "Work", "Running", "Waiting"], queue)
+                    if queue
+                    else empty("Nothing is waiting."),
+                ),
+                card(
+                    "Workers",
+                    plain_table(["Worker", "Doing", "Seen"], workers) if workers else no_worker,
+                ),
             ],
             className="two",
         ),
@@ -91,7 +105,10 @@ def _user_items(user: Mapping[str, Any]) -> list[Any]:
     items = [
         dmc.MenuItem("Make a password link", **does("reset-password", user["id"])),
         dmc.MenuItem("Set the storage quota…", **does("choose-quota", user)),
-        change("Make an ordinary user" if user["admin"] else "Make an administrator", admin=not user["admin"]),
+        change(
+            "Make an ordinary user" if user["admin"] else "Make an administrator",
+            admin=not user["admin"],
+        ),
         change("Enable" if user["disabled"] else "Disable", disabled=not user["disabled"]),
     ]
     if user["disabled"]:
@@ -117,7 +134,9 @@ def reset_password(user: str) -> None:
 
 
 def _show_link(made: Mapping[str, Any]) -> None:
-    text = quiet(f"Send this to {made['user']['name']}, who chooses a password there. It works once.")
+    text = quiet(
+        f"Send this to {made['user']['name']}, who chooses a password there. It works once."
+    )
     show_dialog("Password link", text, shown_once("Link", made["url"]), size="lg")
 
 
@@ -149,7 +168,9 @@ def set_quota(user: str, gigabytes: str) -> None:
 
 @action("confirm-delete-user")
 def confirm_delete_user(user: dict[str, Any]) -> None:
-    text = dmc.Text([html.B(user["name"]), " and all their data sets and results will be deleted for good."])
+    text = dmc.Text(
+        [html.B(user["name"]), " and all their data sets and results will be deleted for good."]
+    )
     ask("Delete this user?", "delete-user", user["id"], text, confirm="Delete", danger=True)
 
 

@@ -14,11 +14,10 @@ from steadycell_ui import wording
 from steadycell_ui.asking import settings
 from steadycell_ui.asking.inputs import ROLES, as_inputs, picker
 from steadycell_ui.asking.questions import QUESTIONS, as_parameters, as_settings, question_of
-from steadycell_ui.browser import api, go
+from steadycell_ui.browser import api, go, keep_in_address
 from steadycell_ui.components import bulk_check
 from steadycell_ui.components.fields import filled, options
 from steadycell_ui.components.layout import Page, card, folded, heading, message, quiet
-from steadycell_ui.browser import keep_in_address
 
 # What carries over from one kind of question to another.
 _SHARED = SyntheticParameters.model_fields.keys() - {"genes", "samples"}
@@ -39,7 +38,9 @@ def page(query: Mapping[str, str]) -> Page:
     given = as_settings(like.get("parameters", {}))
     if not like or question != question_of(like):
         given = filled({name: value for name, value in given.items() if name in _SHARED})
-    given |= {name: query[name] for name in ("group_by", "bulk_group_by", "bulk_group") if name in query}
+    given |= {
+        name: query[name] for name in ("group_by", "bulk_group_by", "bulk_group") if name in query
+    }
     source = dmc.SegmentedControl(
         id="new-source",
         data=options({"column": "Both are in these cells", "file": "Each is a data set"}),
@@ -62,7 +63,7 @@ def page(query: Mapping[str, str]) -> Page:
                 "or more individuals, or a public tissue by name."
             ),
             picker("bulk", chosen),
-            bulk_check.summary(),
+            bulk_check.panel(brief=True),
         ),
         _step(
             3,
@@ -105,7 +106,9 @@ def _questions(chosen: str | None) -> dmc.RadioGroup:
         for name, question in QUESTIONS.items()
     ]
     grid = html.Div(cards, className="two choices")
-    return dmc.RadioGroup(grid, id="new-question", value=chosen, label=dmc.VisuallyHidden("Question"))
+    return dmc.RadioGroup(
+        grid, id="new-question", value=chosen, label=dmc.VisuallyHidden("Question")
+    )
 
 
 @callback(
@@ -141,7 +144,12 @@ def show_fields(
     now = {"question": question, "source": source, "cells": cells, "bulk": bulk}
     changed = {name for name, value in now.items() if last.get(name) not in (None, value)}
     if changed & {"question", "source"}:
-        kept = _SHARED | ({"group_by"} if QUESTIONS[last["question"]].analysis == QUESTIONS[question].analysis and question != "conditions" else set())
+        kept = _SHARED | (
+            {"group_by"}
+            if QUESTIONS[last["question"]].analysis == QUESTIONS[question].analysis
+            and question != "conditions"
+            else set()
+        )
         given = filled({name: value for name, value in given.items() if name in kept})
     stale = settings.OF_THE_CELLS if "cells" in changed else set()
     stale = stale | (settings.OF_THE_BULK if "bulk" in changed else set())
@@ -150,6 +158,22 @@ def show_fields(
         given["scale"] = _suggested_scale(bulk)
     data = _data(cells, bulk, shown["cells_b"])
     return *settings.layout(question, data, given), now | {"given": {}, "data": vars(data)}
+
+
+@callback(
+    Input({"part": "ready", "role": "cells"}, "data"),
+    Input({"part": "ready", "role": "bulk"}, "data"),
+    Input({"setting": "bulk_group_by"}, "value", allow_optional=True),
+    Input({"setting": "bulk_group"}, "value", allow_optional=True),
+    State("bulk-query", "data"),
+)
+def ask_for_bulk_check(
+    cells: str | None, bulk: str | None, group_by: str | None, group: str | None, asked: Any
+) -> None:
+    others = filled({"cells": cells, "group_by": group_by, "group": group})
+    query = as_inputs({"bulk": bulk}) | others if bulk else None
+    if query != asked:
+        set_props("bulk-query", {"data": query})
 
 
 def _data(cells: str, bulk: str | None, two_files: bool) -> settings.Data:

@@ -39,12 +39,16 @@ def password_page(query: Mapping[str, str]) -> Page:
         *new_password_fields(),
     ]
     button = submit_button("Save and sign in", fullWidth=True)
-    return notice_page("Choose a password", form("set-password", query["code"], *fields, buttons=[button]))
+    return notice_page(
+        "Choose a password", form("set-password", query["code"], *fields, buttons=[button])
+    )
 
 
 def password_field(name: str, label: str, purpose: str) -> dmc.TextInput:
     secret = {"type": "password"}
-    return dmc.TextInput(name=name, label=label, autoComplete=purpose, inputProps=secret, required=True)
+    return dmc.TextInput(
+        name=name, label=label, autoComplete=purpose, inputProps=secret, required=True
+    )
 
 
 def new_password_fields() -> list[dmc.TextInput]:

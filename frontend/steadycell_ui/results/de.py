@@ -11,6 +11,7 @@ from steadycell.client import ApiError, PendingError
 from steadycell.plots import de as plots
 from steadycell.plots.style import VERDICT_COLOURS
 from steadycell.result import Result
+from steadycell_ui.browser import keep_in_address
 from steadycell_ui.components.actions import does
 from steadycell_ui.components.fields import select
 from steadycell_ui.components.figures import figure_card, figure_grid
@@ -27,7 +28,6 @@ from steadycell_ui.components.layout import (
 )
 from steadycell_ui.results import explorer, table
 from steadycell_ui.results.fetch import load_result
-from steadycell_ui.browser import keep_in_address
 
 _TABLES = {
     "de": "Genes",
@@ -54,7 +54,9 @@ def explanation(result: Result) -> Any:
 def next_steps(job: Mapping[str, Any], result: Result) -> list[Any]:
     steps = [dmc.Button("See their pathways", id="de-to-pathways", variant="light")]
     if result.facts["question"] == "markers":
-        steps.append(dmc.Button("Name the groups", variant="light", **does("name-groups", job["id"])))
+        steps.append(
+            dmc.Button("Name the groups", variant="light", **does("name-groups", job["id"]))
+        )
     if not job["cells_b"]:
         check = {"like": job["id"], "question": "validate"}
         steps.append(link_button("Check that the model fits", "/new", "light", **check))
@@ -64,7 +66,9 @@ def next_steps(job: Mapping[str, Any], result: Result) -> list[Any]:
 def layout(job: Mapping[str, Any], result: Result, query: Mapping[str, str]) -> list[Any]:
     facts = result.facts
     tabs = {"genes": "Stable genes", "changes": "Fold changes", "ranks": "Ranks"}
-    tabs |= {"pathways": "Pathways"} | ({"groups": "All groups"} if len(facts["groups"]) > 1 else {})
+    tabs |= {"pathways": "Pathways"} | (
+        {"groups": "All groups"} if len(facts["groups"]) > 1 else {}
+    )
     offered = {"group": facts["groups"], "test": facts["tests"]}
     one = {key: query[key] if query.get(key) in of else of[0] for key, of in offered.items()}
     choosers = [
@@ -92,7 +96,9 @@ def _placeholders() -> html.Div:
 
 def _chooser(name: str, label: str, choices: Collection[str], chosen: Mapping[str, str]) -> Any:
     hidden = "none" if len(choices) == 1 else None
-    return dmc.Box(select(choices, chosen[name], id=f"de-{name}", label=label, w=230), display=hidden)
+    return dmc.Box(
+        select(choices, chosen[name], id=f"de-{name}", label=label, w=230), display=hidden
+    )
 
 
 @callback(

@@ -24,14 +24,13 @@ from steadycell.analyses.parameters import MAX_SAMPLES
 from steadycell.client import ApiError, PendingError
 from steadycell.plots.umap import umap_figure, umap_pair
 from steadycell.result import Result
-from steadycell_ui.browser import api
+from steadycell_ui.browser import api, keep_in_address
 from steadycell_ui.components.actions import does
 from steadycell_ui.components.fields import select
 from steadycell_ui.components.figures import graph, save_buttons
 from steadycell_ui.components.layout import ask_again, message, quiet, timer, working
 from steadycell_ui.results import colouring
 from steadycell_ui.results.fetch import load_result
-from steadycell_ui.browser import keep_in_address
 
 _TITLE = "Your cells"
 _SCALES = (0, 0.5, 1, 2)
@@ -89,9 +88,7 @@ def layout(job: Mapping[str, Any], query: Mapping[str, str]) -> html.Figure:
     ]
     can_save = job["access"] == "owner" and not job["cells_b"]
     tools = [["zoom2d", "pan2d", *(["lasso2d"] if can_save else []), "resetScale2d"]]
-    save = dmc.Button(
-        id="umap-save", size="xs", display="none", **does("name-lassoed-cells")
-    )
+    save = dmc.Button(id="umap-save", size="xs", display="none", **does("name-lassoed-cells"))
     veil = html.Div(working("Opening the map…"), id="umap-veil", className="veil")
     return html.Figure(
         [
@@ -237,15 +234,18 @@ clientside_callback(
     prevent_initial_call=True,
 )
 clientside_callback(
-    "(gene) => { dash_clientside.set_props('umap-gene', { data: gene ? [gene] : [], value: gene }); }",
+    """(gene) => {
+        dash_clientside.set_props("umap-gene", { data: gene ? [gene] : [], value: gene });
+    }""",
     Input("picked-gene", "data"),
     prevent_initial_call=True,
 )
 clientside_callback(
     """(selection, job) => {
         const rows = steadycell.lassoedRows(selection);
-        const props = { children: `Save ${rows.length.toLocaleString("en")} cells as a group` };
-        dash_clientside.set_props("umap-save", { ...props, display: rows.length ? "block" : "none" });
+        const children = `Save ${rows.length.toLocaleString("en")} cells as a group`;
+        const display = rows.length ? "block" : "none";
+        dash_clientside.set_props("umap-save", { children, display });
         return JSON.stringify({ job: job.id, rows });
     }""",
     Output("umap-save", "data-target"),

@@ -12,11 +12,10 @@ from dash import Input, Output, State, callback, clientside_callback, dcc, html
 
 from steadycell.plots.style import VERDICT_COLOURS
 from steadycell.result import Result
-from steadycell_ui.browser import url
+from steadycell_ui.browser import keep_in_address, url
 from steadycell_ui.components.fields import select
 from steadycell_ui.components.layout import bullets, card, folded, quiet
 from steadycell_ui.results.fetch import load_result
-from steadycell_ui.browser import keep_in_address
 
 _FIRST = ("gene", "verdict", "log2_fold_change", "p_adjusted", "support", "replication_probability")
 _GRID = {
@@ -31,7 +30,9 @@ _GRID = {
 }
 
 
-def layout(titles: Mapping[str, str], query: Mapping[str, str], filters: dict | None = None) -> html.Section:
+def layout(
+    titles: Mapping[str, str], query: Mapping[str, str], filters: dict | None = None
+) -> html.Section:
     """`titles` names the tables to offer, and `filters` a value for columns that they may have."""
     shown = query["table"] if query.get("table") in titles else next(iter(titles))
     controls = [
