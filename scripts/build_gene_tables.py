@@ -48,7 +48,7 @@ def query(folder: Path, database: str, sql: str) -> pd.DataFrame:
 
 def write(table: pd.DataFrame, name: str) -> None:
     path = TABLES / f"{name}.parquet"
-    table.to_parquet(path, compression="brotli", compression_level=11, use_dictionary=False)
+    table.to_parquet(path, compression="zstd", compression_level=19, use_dictionary=False)
     print(f"{path.name}: {len(table):,} rows, {path.stat().st_size:,} bytes")
 
 

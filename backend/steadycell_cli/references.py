@@ -102,7 +102,7 @@ def add_kegg(
 @app.command()
 def add_mouse_genes(file: File) -> None:
     """Add the table of mouse identifiers, from NCBI's Mus_musculus.gene_info.gz."""
-    from steadycell.genes.identifiers import mouse_genes_source
+    from steadycell.genes.lookup import mouse_genes_source
 
     mouse_genes_source().add([file])
     typer.echo("Added the table of mouse genes.")

@@ -1,15 +1,17 @@
 """Which rows of a bulk table are which of the cells' genes."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from steadycell.errors import InputError
-from steadycell.genes.identifiers import Identifiers, gene_table, identifiers, loose, modern
+from steadycell.genes.identifiers import Identifiers, positions
+from steadycell.genes.lookup import gene_table
 from steadycell.genes.species import Species, species_of
 
 UNMATCHED = "unmatched"
@@ -45,7 +47,7 @@ class GeneMatch:
 
 def match_genes(cells_var: pd.DataFrame, bulk_var: pd.DataFrame) -> GeneMatch:
     """Match by the surest identifier first. A gene matched one way is not tried another way."""
-    cells, bulk = identifiers(cells_var), identifiers(bulk_var)
+    cells, bulk = Identifiers.of(cells_var), Identifiers.of(bulk_var)
     species, bulk_species = species_of(cells), species_of(bulk)
     if {species, bulk_species} == {"human", "mouse"}:
         raise InputError(
@@ -81,46 +83,42 @@ def link_genes(
 
     Only identical names are linked unless `species` says that both lists are of one.
     """
-    matched_by = [UNMATCHED] * len(cells["symbol"])
-    genes_left, rows_left = list(range(len(matched_by))), list(range(len(other["symbol"])))
-    rows: list[int] = []
-    genes: list[int] = []
+    matched_by = np.full(len(cells), UNMATCHED, object)
+    links = sparse.csr_array((len(other), len(cells)))
+    genes, rows = np.arange(len(cells)), np.arange(len(other))
     for way, cell_keys, other_keys in _keys(cells, other, species):
-        wanted = {cell_keys[gene] for gene in genes_left} - {""}
-        rows_of = defaultdict(list)
-        for row in rows_left:
-            if other_keys[row] in wanted:
-                rows_of[other_keys[row]].append(row)
-        for gene in genes_left:
-            for row in rows_of.get(cell_keys[gene], ()):
-                by_name = cells["symbol"][gene] and other["symbol"][row]
-                matched_by[gene] = way or ("retired symbol" if by_name else "translated id")
-                rows.append(row)
-                genes.append(gene)
-        genes_left = [gene for gene in genes_left if matched_by[gene] == UNMATCHED]
-        rows_left = [row for row in rows_left if other_keys[row] not in rows_of]
-        if not genes_left or not rows_left:
+        wanted = cell_keys.take(genes)
+        of_gene, of_row = positions(wanted, wanted), positions(other_keys.take(rows), wanted)
+        holders = _holders(rows, of_row, (len(other), len(genes)))
+        links += holders @ _holders(genes, of_gene, (len(cells), len(genes))).T
+        found = np.isin(of_gene, of_row[of_row >= 0])
+        matched_by[genes[found]] = way
+        genes, rows = genes[~found], rows[of_row < 0]
+        if len(genes) == 0 or len(rows) == 0:
             break
-    shape = (len(other["symbol"]), len(matched_by))
-    links = sparse.csr_array((np.ones(len(rows)), np.array([rows, genes], int)), shape=shape)
-    return links, np.array(matched_by, dtype=object)
+    return links, matched_by
+
+
+def _holders(rows: np.ndarray, keys: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    held = keys >= 0
+    return sparse.csr_array((np.ones(held.sum()), (rows[held], keys[held])), shape=shape)
 
 
 def _keys(
     cells: Identifiers, other: Identifiers, species: Species | None
-) -> Iterator[tuple[str, list[str], list[str]]]:
+) -> Iterator[tuple[str, pa.Array, pa.Array]]:
     """Each way of matching, with the key that it gives each gene of the two lists."""
-    for way, kind in (("Ensembl id", "ensembl"), ("Entrez id", "entrez"), ("symbol", "symbol")):
-        yield way, cells[kind], other[kind]
+    yield "Ensembl id", cells.ensembl, other.ensembl
+    yield "Entrez id", cells.entrez, other.entrez
+    yield "symbol", cells.symbol, other.symbol
     if species is None:
         return
-    for way, keys in (("respelt symbol", loose), ("retired symbol", modern)):
-        yield way, keys(cells["symbol"]), keys(other["symbol"])
-    in_common = any(
-        all(ids[kind].count("") < len(ids[kind]) / 2 for ids in (cells, other)) for kind in cells
-    )
+    yield "respelt symbol", cells.loose, other.loose
+    yield "retired symbol", cells.modern, other.modern
+    in_common = cells.kinds & other.kinds
     if table := gene_table(species, download=not in_common):
-        yield "", table.resolve(cells), table.resolve(other)
+        ours, theirs = (pa.array(one, mask=one < 0) for one in map(table.resolve, (cells, other)))
+        yield "retired symbol" if "symbol" in in_common else "translated id", ours, theirs
 
 
 def _summary(matched_by: np.ndarray) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from steadycell.genes.dates import restore_dates
-from steadycell.genes.identifiers import ENSEMBL, human_table, modern
+from steadycell.genes.identifiers import ENSEMBL, NO_NAME, loose, modern, positions
+from steadycell.genes.lookup import human_table
 
 # Cell Ranger pads the shorter genome's name with underscores, and Seurat makes them dashes.
 _PREFIX = re.compile(
@@ -23,7 +25,6 @@ _JOINED = [
     re.compile(r"(?P<symbol>[^|]*[^|\d][^|]*?)(?:\|| \()(?P<id>\d+)\)?"),
     re.compile(r"(?P<id>\d+)\|(?P<symbol>[^|]*)"),
 ]
-_NO_SYMBOL = {"", "?", "-", "NA"}
 _MOUSE_DOTTED = re.compile(r"(mt|H2|Hb[ab])\.(?=[A-Za-z])")
 
 
@@ -60,7 +61,7 @@ def embedded_ids(names: Iterable[object]) -> np.ndarray | None:
 
 
 def _texts(values: Iterable[object]) -> list[str]:
-    return pd.Series(list(values), dtype=object).map(_text).tolist()
+    return [_text(value) for value in values]
 
 
 def _text(value: object) -> str:
@@ -93,7 +94,7 @@ def _symbols_alone(names: list[str]) -> list[str]:
     parts = _split(names)
     if parts is None:
         return names
-    return [gene_id if gene_id and symbol in _NO_SYMBOL else symbol for gene_id, symbol in parts]
+    return [gene_id if gene_id and symbol in NO_NAME else symbol for gene_id, symbol in parts]
 
 
 def _without_versions(names: list[str]) -> list[str]:
@@ -104,12 +105,11 @@ def _with_dashes(names: list[str]) -> list[str]:
     """Undo `make.names` for known symbols. One dash anywhere shows that R did not touch them."""
     if any("-" in name for name in names) or not any("." in name for name in names):
         return names
-    table = human_table()
-
-    def dashed(name: str) -> str:
-        gene = table.by_symbol.get(modern([name])[0])
-        if _MOUSE_DOTTED.match(name) or (gene and "." not in table.symbol_of[gene]):
-            return name.replace(".", "-")
-        return name
-
-    return [dashed(name) if "." in name else name for name in names]
+    table, dotted = human_table(), [name for name in names if "." in name]
+    genes = positions(modern(loose(pa.array(dotted))), table.keys)
+    dashed = {
+        name: name.replace(".", "-")
+        for name, gene in zip(dotted, genes, strict=True)
+        if _MOUSE_DOTTED.match(name) or (gene >= 0 and "." not in table.symbols[gene].as_py())
+    }
+    return [dashed.get(name, name) for name in names]

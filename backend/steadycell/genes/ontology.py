@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from steadycell.errors import InputError
-from steadycell.genes.identifiers import TABLES
+from steadycell.genes.lookup import TABLES
 from steadycell.references.sources import Source, cache_folder
 
 # Smaller terms cannot reach significance and larger ones say nothing; both cost power.

@@ -10,6 +10,16 @@ from steadycell.io.text import read_text
 GeneSets = dict[str, list[str]]
 COLLECTIONS = {"go": "GO biological process", "kegg": "KEGG pathways"}
 MAX_SETS = 100_000
+_CREDITS = {
+    "go": "Gene sets are from the Gene Ontology (Gene Ontology Consortium; release 2022-07-01; "
+    "CC BY 4.0).",
+    "kegg": "Gene sets are from KEGG (Kanehisa Laboratories).",
+}
+
+
+def credit(collection: str) -> str:
+    """A sentence for the methods of a result that used this collection."""
+    return _CREDITS[collection]
 
 
 def load_collection(collection: str, species: str) -> GeneSets:
