@@ -12,7 +12,8 @@ def peak_bytes(
     analysis: str, parameters: BaseParameters, n_cells: int, n_genes: int, n_nonzero: int
 ) -> int:
     """A generous estimate for one worker: the counts twice over, and what the draws leave."""
-    kept = parameters.n_draws * n_cells * 8
+    settings = getattr(parameters, "grid", None) or getattr(parameters, "resolutions", [None])
+    kept = 2 * parameters.samples * len(settings) * n_cells
     if analysis in ("de", "generate", "validate"):
         genes = min(getattr(parameters, "genes", None) or n_genes, n_genes)
         tests = len(getattr(parameters, "tests", [None]))

@@ -26,7 +26,8 @@ class BulkModel:
     `levels` is the CPM that a deviation is applied to. `factors` (samples × genes, with no rows
     in a cohort too small for correlations) is the shared part of the standardised deviations.
     `freedom` is finite where each draw takes its variances from their posterior.
-    `cpm_per_count` turns the cells' pseudo-bulk counts into CPM over the shared genes.
+    `logs` is the bulk itself on that scale, less its groups' differences, and 0 for a gene that
+    is `borrowed`. `cpm_per_count` turns the cells' total counts into CPM over the shared genes.
     """
 
     sd: np.ndarray
@@ -36,7 +37,7 @@ class BulkModel:
     levels: np.ndarray
     borrowed: np.ndarray
     on_off: np.ndarray
-    cpm: np.ndarray
+    logs: np.ndarray
     cpm_per_count: float
 
     @property
@@ -69,7 +70,10 @@ def fit_bulk(
     pseudo_counts[own] = _choose_pseudo_counts(cpm[:, own], codes, freedom)
     logs = np.log(cpm[:, own] + pseudo_counts[own])
     centres = logs[codes == groups.closest].mean(axis=0)
-    variances, own_factors, posterior_freedom = _fit_spread(_centre(logs, codes), freedom, centres)
+    residuals = _centre(logs, codes)
+    variances, own_factors, posterior_freedom = _fit_spread(residuals, freedom, centres)
+    kept_logs = np.zeros(cpm.shape, np.float32)
+    kept_logs[:, own] = residuals + centres
     sd, factors = np.zeros(len(genes)), np.zeros((len(own_factors), len(genes)))
     sd[own], factors[:, own] = np.sqrt(variances), own_factors
 
@@ -86,7 +90,7 @@ def fit_bulk(
         levels=levels,
         borrowed=~own,
         on_off=_is_on_off(closest),
-        cpm=cpm,
+        logs=kept_logs,
         cpm_per_count=cpm_per_count,
     )
 

@@ -77,4 +77,4 @@ def _bulk_method(bulk: BulkModel) -> str:
         spread = "a pseudo-count for each gene and a Schäfer-Strimmer shrinkage covariance"
     elif np.isfinite(bulk.freedom):
         spread = "one pseudo-count and moderated variances drawn from their posterior"
-    return f"{len(bulk.cpm)} bulk samples (log CPM with {spread})"
+    return f"{len(bulk.logs)} bulk samples (log CPM with {spread})"

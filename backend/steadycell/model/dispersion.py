@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy import special
 
-MIN_THETA, MAX_THETA = 1e-3, 1e4
+MIN_THETA, MAX_THETA = 1e-3, 1e5
 _MAX_LOG_STEP = 1.5
 
 

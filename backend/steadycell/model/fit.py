@@ -15,6 +15,7 @@ from steadycell.model.bulk import BulkModel, fit_bulk
 from steadycell.model.cells import CellModel, Marginals, cell_scores, fit_cells, fit_marginals
 from steadycell.model.gene_selection import TOO_RARE, expressed_genes, most_variable
 from steadycell.model.synthetic import Condition, Model
+from steadycell.references.agreement import marker_genes
 from steadycell.references.groups import choose_samples
 from steadycell.sample import Sample
 
@@ -131,6 +132,7 @@ def _fit_reference(
         values,
         bulk.obs,
         pseudo_bulk,
+        markers=marker_genes(sample.counts, pseudo_bulk),
         group_by=parameters.bulk_group_by,
         group=parameters.bulk_group,
     )

@@ -158,11 +158,11 @@ def _fill_small_counts(
     for cell in range(n_cells):
         mean = _exp(log_means[cell])
         log_mass = -theta * _log1p(mean / theta)
+        far = (tails[cell] < _FAR_TAIL) | (log_mass < f32(-20))
         odds[cell] = mean / (mean + theta)
         masses[cell] = _exp(log_mass)
-        far = (tails[cell] < _FAR_TAIL) | (log_mass < f32(-20))
-        missing[cell] = f32(2) if far else f32(1) - tails[cell] - masses[cell]
-        drawn[cell] = 0
+        missing[cell] = f32(0) if far else f32(1) - tails[cell] - masses[cell]
+        drawn[cell] = -1 if far else 0
     for count in range(_MOST_STEPS):
         growth, moving = (theta + f32(count)) / f32(count + 1), np.int32(0)
         for cell in range(n_cells):

@@ -6,6 +6,7 @@ import pandas as pd
 from anndata import AnnData
 
 from steadycell.errors import InputError
+from steadycell.io.write import storable
 from steadycell.result import Result
 
 _GENE_COLUMNS = ("log2_fold_change", "p_adjusted", "support", "verdict", "replication_probability")
@@ -18,10 +19,14 @@ def write_back(result: Result, adata: AnnData) -> AnnData:
     genes = result.tables.get("de")
     # With several groups or tests a gene has several rows, which only `uns` can hold.
     if genes is not None and genes["gene"].is_unique:
-        by_gene = _storable(genes).set_index(genes["gene"].astype(str)).reindex(adata.var_names)
+        by_gene = storable(genes).set_index(genes["gene"].astype(str)).reindex(adata.var_names)
         for column in by_gene.columns.intersection(_GENE_COLUMNS):
             annotated.var[f"steadycell_{column}"] = by_gene[column]
-    tables = {name: _storable(table) for name, table in result.tables.items() if name != "cells"}
+    tables = {
+        name: storable(table.set_axis(table.index.astype(str)))
+        for name, table in result.tables.items()
+        if name != "cells"
+    }
     annotated.uns[f"steadycell_{result.analysis}"] = {
         **tables,
         "about": json.dumps(result.to_json()),
@@ -34,18 +39,8 @@ def cell_results(result: Result, names: pd.Index) -> dict[str, pd.Series]:
     if "cells" not in result.tables:
         return {}
     table = result.tables["cells"]
-    table = _storable(table.drop(columns="cell")).set_axis(table["cell"].astype(str))
+    table = storable(table.drop(columns="cell")).set_axis(table["cell"].astype(str))
     if not names.isin(table.index).any():
         raise InputError("None of these cells is in the result; their names differ.")
     prefix = "subsample" if result.analysis == "subsample" else "steadycell"
     return {f"{prefix}_{name}": values for name, values in table.reindex(names).items()}
-
-
-def _storable(table: pd.DataFrame) -> pd.DataFrame:
-    """Text as categories of plain strings: h5ad has no missing value for other text."""
-    table = table.copy()
-    for name in table.select_dtypes(exclude=["number", "bool", "boolean"]):
-        labels = table[name].astype("category")
-        levels = pd.Index(labels.cat.categories.astype(str), dtype=object)
-        table[name] = pd.Categorical.from_codes(labels.cat.codes, levels)
-    return table
