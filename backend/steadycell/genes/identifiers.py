@@ -75,6 +75,14 @@ def positions(names: pa.Array, among: pa.Array) -> np.ndarray:
     """Where each name first stands in `among`, or -1."""
     if names.null_count == len(names):
         return np.full(len(names), -1)
+    if len(among) > 2 * len(names):
+        # Hashing is the dear part, so hash the shorter list.
+        useful = np.flatnonzero(compute.is_in(among, names, skip_nulls=True))
+        return np.append(useful, -1)[_index(names, among.take(useful))]
+    return _index(names, among)
+
+
+def _index(names: pa.Array, among: pa.Array) -> np.ndarray:
     return compute.index_in(names, among, skip_nulls=True).fill_null(-1).to_numpy().astype(int)
 
 

@@ -39,7 +39,7 @@ class GeneTable:
             known, owners = self._ensembl
             found = positions(ids.ensembl, known)
             genes = np.where((genes < 0) & (found >= 0), owners[found], genes)
-        genes = np.where(genes < 0, positions(ids.modern, self.keys), genes)
+        genes[genes < 0] = positions(ids.modern.filter(genes < 0), self.keys)
         unknown = ids.modern.filter(genes < 0)
         renamed = self._renamed(unknown.drop_null(), genes)
         genes[genes < 0] = [renamed.get(key, -1) for key in unknown.to_pylist()]

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from steadycell.genes.identifiers import Identifiers, positions
+from steadycell.genes.identifiers import Identifiers, loose, positions
 from steadycell.genes.lookup import human_table
 
 Species = Literal["human", "mouse", "other"]
@@ -18,6 +18,7 @@ _FAMILIES = {
     # Rat, zebrafish, fly, macaque, pig and cattle.
     "other": r"RT1-\w+|RGD\d{7}|SI:.+|ZGC:\d+|CG\d{4,5}|MAMU-\w+|SLA-[A-Z]\w*|BOLA-[A-Z]\w*",
 }
+_SAMPLED = 2000
 _ENSEMBL_PREFIXES: dict[str, Species] = {"ENSG": "human", "ENSMUSG": "mouse"}
 # Actb, Gapdh, B2m, Eef1a1, Hprt and Rplp0: no table of mouse genes ships with the package.
 _MOUSE_ENTREZ = ("11461", "14433", "12010", "13627", "15452", "11837")
@@ -46,8 +47,9 @@ def _species_of_symbols(ids: Identifiers) -> Species:
         species: compute.match_substring_regex(ids.modern, f"^(?:{family})$").true_count
         for species, family in _FAMILIES.items()
     }
-    known = ids.symbol.filter(positions(ids.modern, human_table().keys) >= 0)
-    if hits["other"] >= 3 or len(known) < 0.2 * (len(ids) - ids.symbol.null_count):
+    some = ids.symbol.drop_null()[:: len(ids) // _SAMPLED + 1]
+    known = some.filter(positions(loose(some), human_table().keys) >= 0)
+    if hits["other"] >= 3 or len(known) < 0.2 * len(some):
         return "other"
     if hits["human"] > 2 * hits["mouse"] + 1:
         return "human"

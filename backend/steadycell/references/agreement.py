@@ -13,10 +13,11 @@ from scipy import sparse
 from steadycell.references.check import Verdict
 
 _TOP_GENES = 1000
+_BLOCK_GENES = 100
 _FEWEST_MARKERS = 10
 SCARCE_FOLD = 10
-# Blood bulks lack up to a quarter of the markers of blood cells, and other tissues a third or more.
-_POOR_MARKER_SHARE = 0.3
+# Blood bulks lack up to 21% of the markers of blood cells, and other tissues mostly over a third.
+_DOUBTFUL_MARKER_SHARE, _POOR_MARKER_SHARE = 0.25, 0.3
 _POOR_CORRELATION = 0.1
 _DOUBTFUL_ABSENT_SHARE = 0.04
 
@@ -37,35 +38,38 @@ class Agreement:
         return int(self.scarce[self.markers].sum())
 
     @property
-    def lacks_markers(self) -> bool:
-        enough = len(self.markers) >= _FEWEST_MARKERS
-        return enough and self.n_scarce_markers >= _POOR_MARKER_SHARE * len(self.markers)
-
-    @property
     def verdict(self) -> Verdict:
-        if self.lacks_markers or self.correlation < _POOR_CORRELATION:
+        if self._scarce_share >= _POOR_MARKER_SHARE or self.correlation < _POOR_CORRELATION:
             return "poor"
-        return "doubtful" if self.absent_share >= _DOUBTFUL_ABSENT_SHARE else "fair"
+        return "doubtful" if self._evidence() else "fair"
 
     def warnings(self) -> list[str]:
-        if self.verdict == "fair":
-            return []
-        if self.verdict == "doubtful":
+        if self.verdict == "poor":
             return [
-                f"The bulk may not fit these cells: {self.absent_share:.0%} of their most "
-                "expressed genes are all but absent from it. Check that it is the same tissue."
+                f"The bulk does not fit these cells: {self._evidence()}. It may be another tissue, "
+                "or one of which these cells are a small part. Do not rely on results made with "
+                "it; use a bulk of the same tissue or cell type."
             ]
-        evidence = (
-            f"{self.n_scarce_markers} of the {len(self.markers)} genes that best tell the cells "
-            f"apart are over {SCARCE_FOLD} times scarcer in it"
-            if self.lacks_markers
-            else f"its expression is unrelated to theirs (correlation {self.correlation:.2f})"
-        )
-        return [
-            f"The bulk does not fit these cells: {evidence}. It may be another tissue, or one of "
-            "which these cells are a small part. Do not rely on results made with it; use a bulk "
-            "of the same tissue or cell type."
-        ]
+        advice = "Check that it is the same tissue."
+        doubt = self._evidence()
+        return [f"The bulk may not fit these cells: {doubt}. {advice}"] if doubt else []
+
+    @property
+    def _scarce_share(self) -> float:
+        enough = len(self.markers) >= _FEWEST_MARKERS
+        return self.n_scarce_markers / len(self.markers) if enough else 0.0
+
+    def _evidence(self) -> str:
+        if self.correlation < _POOR_CORRELATION:
+            return f"its expression is unrelated to theirs (correlation {self.correlation:.2f})"
+        if self._scarce_share >= _DOUBTFUL_MARKER_SHARE:
+            return (
+                f"{self.n_scarce_markers} of the {len(self.markers)} genes that best tell the "
+                f"cells apart are over {SCARCE_FOLD} times scarcer in it"
+            )
+        if self.absent_share >= _DOUBTFUL_ABSENT_SHARE:
+            return f"{self.absent_share:.0%} of their most expressed genes are all but absent in it"
+        return ""
 
 
 def agreement(
@@ -88,12 +92,16 @@ def agreement(
     )
 
 
-def marker_genes(counts: sparse.sparray, pseudo_bulk: np.ndarray) -> np.ndarray:
+def marker_genes(counts: sparse.csc_array, pseudo_bulk: np.ndarray) -> np.ndarray:
     """Of the most expressed genes, the tenth that vary most between cells beyond counting noise."""
     top = np.argsort(-pseudo_bulk, kind="stable")[: min(_TOP_GENES, np.count_nonzero(pseudo_bulk))]
-    chosen = sparse.csc_array(counts[:, top], dtype=np.float32)
-    weights = 1 / np.maximum(chosen.sum(axis=1), 1)
-    # Under Poisson noise, x(x - 1) estimates the square of the rate.
-    chosen.data *= chosen.data - 1
-    unevenness = (weights @ chosen) / np.asarray(pseudo_bulk[top], float) ** 2
+    blocks = np.array_split(top, len(top) // _BLOCK_GENES + 1)
+    weights = 1 / np.maximum(sum(counts[:, genes].sum(axis=1) for genes in blocks), 1)
+    squares = []
+    for genes in blocks:
+        block = counts[:, genes].astype(np.float64)
+        # Under Poisson noise, x(x - 1) estimates the square of the rate.
+        block.data *= block.data - 1
+        squares.append(weights @ block)
+    unevenness = np.concatenate(squares) / pseudo_bulk[top] ** 2
     return top[np.argsort(-unevenness, kind="stable")[: len(top) // 10]]

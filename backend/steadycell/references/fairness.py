@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from steadycell.genes.matching import GeneMatch, match_genes
-from steadycell.references.agreement import Agreement, marker_genes
+from steadycell.genes.matching import GeneMatch
+from steadycell.references.agreement import Agreement
 from steadycell.references.check import (
     AgreementCheck,
     BulkCheck,
@@ -14,7 +14,10 @@ from steadycell.references.check import (
     SampleCheck,
     Verdict,
 )
-from steadycell.references.groups import BulkGroups, choose_samples, sheet_levels
+from steadycell.references.clues import sheet_levels
+from steadycell.references.groups import BulkGroups, choose_samples
+from steadycell.references.pairing import pair_bulk
+from steadycell.sample import Sample
 
 _PLOTTED_GENES = 3000
 _SUMMARIES: dict[Verdict, str] = {
@@ -37,17 +40,9 @@ def check_bulk(
         groups = choose_samples(values, bulk.obs, None, group_by=group_by, group=group)
         notes, match_check, agreement_check = [], None, None
     else:
-        match = match_genes(cells.var, bulk.var)
-        pseudo_bulk = np.asarray(cells.X.sum(axis=0), dtype=np.float64).ravel()
-        groups = choose_samples(
-            match.collapse(values),
-            bulk.obs,
-            pseudo_bulk,
-            markers=marker_genes(cells.X, pseudo_bulk),
-            group_by=group_by,
-            group=group,
-        )
-        notes, match_check = match.notes, _match(match, cells.var_names, pseudo_bulk)
+        pairing = pair_bulk(cells.var, Sample.of(cells), bulk, group_by, group)
+        match, groups = pairing.match, pairing.groups
+        notes, match_check = match.notes, _match(match, cells.var_names, pairing.pseudo_bulk)
         agreement_check = _agreement(
             groups.fits[groups.names[groups.closest]], cells.var_names[match.matched]
         )

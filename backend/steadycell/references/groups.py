@@ -1,7 +1,5 @@
 """Which bulk samples stand for variation between donors, and in which groups."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,17 +8,14 @@ import pandas as pd
 from steadycell.errors import InputError
 from steadycell.references.agreement import Agreement, agreement
 from steadycell.references.check import Verdict
-from steadycell.references.profiles import coordinates, log_profiles
-from steadycell.references.separation import distances, find_groups, outliers
+from steadycell.references.clues import found_groups, listed, sheet_groups
+from steadycell.references.profiles import TECHNICAL_SD, coordinates, log_profiles, typical_sd
+from steadycell.references.separation import distances, outliers
 
 MIN_SAMPLES = 3
-_MOST_LEVELS = 12
-# Well-measured genes vary less than this between libraries of one sample, and more between donors.
-_TECHNICAL_SD = 0.05
 _WORSE_CORRELATION = 0.1
 _ENOUGH_ALONE = 5
 _FEW_DEGREES_OF_FREEDOM = 7
-_DONOR_COLUMN = re.compile(r"(donor|subject|patient|individual|participant)([\W_]?id)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -55,23 +50,25 @@ def choose_samples(
     sheet: pd.DataFrame,
     pseudo_bulk: np.ndarray | None,
     *,
+    all_genes: np.ndarray | None = None,
     markers: np.ndarray | None = None,
     group_by: str | None = None,
     group: str | None = None,
 ) -> BulkGroups:
     """Decide from counts (samples × genes, NaN for a gene that the bulk lacks) and the sheet.
 
-    `markers` come from `marker_genes`. Without `group_by`, clearly separate groups are looked
-    for, and `group` can name one of those.
+    Groups and outliers are judged on `all_genes`, the bulk before it was matched, so that they do
+    not depend on the cells. `markers` come from `marker_genes`. Without `group_by`, clearly
+    separate groups are looked for, and `group` can name one of those.
     """
     present = ~np.isnan(values).any(axis=0)
     values = values[:, present]
     left_out = np.full(len(values), "", dtype=object)
     left_out[values.sum(axis=1) <= 0] = "no counts"
     rows = _remaining(left_out, sheet)
-    profiles = log_profiles(values[rows])
-    scores = np.full((len(values), len(rows)), np.nan)
-    scores[rows] = coordinates(profiles)
+    counted = log_profiles((values if all_genes is None else all_genes)[rows])
+    profiles, scores = (np.full((len(values), n), np.nan) for n in (counted.shape[1], len(rows)))
+    profiles[rows], scores[rows] = counted, coordinates(counted)
     apart = distances(scores)
 
     labels = np.full(len(values), "", dtype=object)
@@ -80,11 +77,11 @@ def choose_samples(
         lone, _ = outliers(apart[np.ix_(rows, rows)], neighbours=1)
         if len(rows) - lone.sum() >= MIN_SAMPLES:
             left_out[rows[lone]] = "far from all other samples"
-            rows, profiles = rows[~lone], profiles[~lone]
-        labels[rows], remarks = _found_groups(profiles, sheet.iloc[rows])
+            rows = rows[~lone]
+        labels[rows], remarks = found_groups(profiles[rows], sheet.iloc[rows])
     else:
-        labels = _sheet_groups(sheet, group_by)
-        left_out[labels == ""] = f"no {group_by} in the sample sheet"
+        labels = sheet_groups(sheet, group_by)
+        left_out[(labels == "") & (left_out == "")] = f"no {group_by} in the sample sheet"
 
     fits: dict[str, Agreement] = {}
     if pseudo_bulk is not None:
@@ -101,7 +98,7 @@ def choose_samples(
     samples = _remaining(left_out, sheet, labels)
     codes, names = pd.factorize(labels[samples])
     closest = np.argmax([fits[name].correlation for name in names] if fits else np.bincount(codes))
-    verdict, warnings = _judge(values[samples], codes, fits.get(names[closest]))
+    verdict, warnings = _judge(profiles[samples], codes, fits.get(names[closest]))
     unusual &= left_out == ""
     return BulkGroups(
         samples=samples,
@@ -119,65 +116,12 @@ def choose_samples(
     )
 
 
-def sheet_levels(sheet: pd.DataFrame) -> dict[str, list[str]]:
-    """The columns that put samples into groups, with their levels."""
-    levels = {str(name): sorted(set(_texts(column)) - {""}) for name, column in sheet.items()}
-    return {name: found for name, found in levels.items() if 1 < len(found) <= len(sheet) / 2}
-
-
-def _texts(column: pd.Series) -> np.ndarray:
-    def text(value: object) -> str:
-        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-    return np.array(["" if pd.isna(value) else text(value) for value in column], dtype=object)
-
-
-def _sheet_groups(sheet: pd.DataFrame, group_by: str) -> np.ndarray:
-    if group_by not in sheet:
-        way_out = f"Choose from: {_listed(sheet.columns)}." if sheet.shape[1] else "Add one first."
-        raise InputError(f"The bulk has no sample sheet with a column '{group_by}'. {way_out}")
-    return _texts(sheet[group_by])
-
-
-def _found_groups(profiles: np.ndarray, sheet: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
-    columns = {str(name): _texts(column) for name, column in sheet.items()}
-    donors = [columns.pop(name) for name in list(columns) if _DONOR_COLUMN.fullmatch(name)]
-    columns = {name: one for name, one in columns.items() if 1 < len(set(one)) <= _MOST_LEVELS}
-    suspects = [one == level for one in columns.values() for level in sorted(set(one))]
-    codes, notes = find_groups(profiles, suspects), []
-
-    replicates = codes.max() >= 2 and _within_sd(profiles, codes) < _TECHNICAL_SD
-    if codes.any() and (replicates or any(_same_partition(codes, one) for one in donors)):
-        codes = find_groups(profiles, suspects, tissues_only=True)
-        notes.append(
-            "Some bulk samples look like repeats of one donor, so the differences between such "
-            "sets count as variation between donors. If they are conditions, name their column "
-            "of the sample sheet as the bulk group column."
-        )
-    if not codes.any():
-        return np.full(len(codes), "all", dtype=object), notes
-
-    found = f"The bulk falls into {codes.max() + 1} clearly separate groups"
-    for name, labels in columns.items():
-        if "" not in labels and _same_partition(codes, labels):
-            return labels, [f"{found}, which are its sample sheet's '{name}'.", *notes]
-    labels = np.array([f"group {code + 1}" for code in pd.factorize(codes)[0]], dtype=object)
-    members = "; ".join(
-        f"{label}: {_listed(sheet.index[labels == label], 3)}" for label in pd.unique(labels)
-    )
-    return labels, [f"{found} ({members}).", *notes]
-
-
-def _same_partition(codes: np.ndarray, labels: np.ndarray) -> bool:
-    return np.array_equal(pd.factorize(codes)[0], pd.factorize(labels)[0])
-
-
 def _keep_one_group(
     group: str, group_by: str | None, labels: np.ndarray, left_out: np.ndarray
 ) -> None:
     names = [name for name in pd.unique(labels) if name]
     if group not in names:
-        way_out = f"Choose from: {_listed(names, 20)}."
+        way_out = f"Choose from: {listed(names, 20)}."
         if group_by is None and len(names) == 1:
             way_out = "Name the sample sheet's column as well (bulk_group_by)."
         raise InputError(f"The bulk has no group '{group}'. {way_out}")
@@ -223,19 +167,12 @@ def _remaining(
     return rows
 
 
-def _within_sd(profiles: np.ndarray, codes: np.ndarray) -> float:
-    """The median standard deviation within groups of the best-measured genes."""
-    top = pd.DataFrame(profiles[:, :500])
-    residuals = top - top.groupby(codes).transform("mean")
-    return float(np.sqrt((residuals**2).sum() / (len(codes) - codes.max() - 1)).median())
-
-
 def _judge(
-    values: np.ndarray, codes: np.ndarray, fit: Agreement | None
+    profiles: np.ndarray, codes: np.ndarray, fit: Agreement | None
 ) -> tuple[Verdict, list[str]]:
     verdict: Verdict = "fair" if fit is None else fit.verdict
     warnings = [] if fit is None else fit.warnings()
-    if (spread := _within_sd(log_profiles(values), codes)) < _TECHNICAL_SD:
+    if (spread := typical_sd(profiles, codes)) < TECHNICAL_SD:
         verdict = "poor"
         warnings.append(
             f"The bulk's samples hardly differ (a typical gene varies by {spread:.0%}), like "
@@ -256,23 +193,17 @@ def _use_notes(
     notes = []
     if len(names) > 1:
         notes.append(
-            f"Only the variation within the bulk's groups ({_listed(names)}) is used; their "
+            f"Only the variation within the bulk's groups ({listed(names)}) is used; their "
             "differences are not counted as variation between donors."
         )
     notes += _left_out_notes(left_out, sheet)
     if unusual.any():
-        notes.append(f"Unusual bulk samples that were kept: {_listed(sheet.index[unusual])}.")
+        notes.append(f"Unusual bulk samples that were kept: {listed(sheet.index[unusual])}.")
     return notes
 
 
 def _left_out_notes(left_out: np.ndarray, sheet: pd.DataFrame) -> list[str]:
     return [
-        f"Bulk samples left out ({reason}): {_listed(sheet.index[left_out == reason])}."
+        f"Bulk samples left out ({reason}): {listed(sheet.index[left_out == reason])}."
         for reason in pd.unique(left_out[left_out != ""])
     ]
-
-
-def _listed(names: Iterable[object], most: int = 6) -> str:
-    texts = [str(name) for name in names]
-    more = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + more
