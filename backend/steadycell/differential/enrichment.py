@@ -90,9 +90,13 @@ def enrich_matched(
         if hits.nnz:
             labels = dict(zip(by, key if isinstance(key, tuple) else (key,), strict=True))
             tables.append(pd.DataFrame(labels | _test(sets, hits, sets.genes[columns])))
+    empty = empty_table(by)
+    return pd.concat(tables, ignore_index=True).astype(empty.dtypes) if tables else empty
+
+
+def empty_table(by: Sequence[str]) -> pd.DataFrame:
     types = dict.fromkeys(by, object) | _COLUMNS
-    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=list(types))
-    return table.astype(types)
+    return pd.DataFrame(columns=list(types)).astype(types)
 
 
 def _test(sets: MatchedSets, hits: sparse.csr_array, chosen: np.ndarray) -> dict[str, object]:
