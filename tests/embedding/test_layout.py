@@ -39,7 +39,8 @@ def test_real_cells_keep_their_neighbours_better_than_in_two_pcs(shared):
     table = pd.read_csv(shared / "oracles/cluster/pca.csv.gz")
     scores = table.filter(like="PC").to_numpy()[:, :20]
     kept = trustworthiness(scores, lay_out(scores), n_neighbors=15)
-    assert kept > 0.96 > trustworthiness(scores, scores[:, :2], n_neighbors=15)
+    # umap-learn reaches 0.950.
+    assert kept > 0.945 > trustworthiness(scores, scores[:, :2], n_neighbors=15)
 
 
 def test_like_cells_are_placed_among_real_ones_and_unlike_cells_apart():
@@ -47,8 +48,9 @@ def test_like_cells_are_placed_among_real_ones_and_unlike_cells_apart():
     coordinates = lay_out(real)
     before = coordinates.copy()
     like, unlike = (place(blobs(2) + shift, real, coordinates) for shift in (0, 3))
-    assert real_synthetic_mlisi(coordinates, like) > 1.85
-    assert real_synthetic_mlisi(coordinates, unlike) < 1.4
+    # umap-learn gives 1.80 to 1.83, and 1.02 to 1.03.
+    assert real_synthetic_mlisi(coordinates, like) > 1.75
+    assert real_synthetic_mlisi(coordinates, unlike) < 1.1
     np.testing.assert_array_equal(coordinates, before)
 
 

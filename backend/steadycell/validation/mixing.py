@@ -1,10 +1,16 @@
 """The local inverse Simpson's index (Korsunsky et al. 2019; Eq. 12)."""
 
 import numpy as np
+from scipy import sparse
 
 from steadycell.clustering.neighbours import nearest
+from steadycell.clustering.pca import principal_components
+from steadycell.embedding.umap import N_PCS
+from steadycell.sample import Sample
+from steadycell.validation.statistics import some_of
 
 PERPLEXITY = 30
+_MIXED_CELLS = 2000
 
 
 def lisi(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -23,6 +29,18 @@ def real_synthetic_mlisi(real: np.ndarray, synthetic: np.ndarray) -> float:
     """2 when synthetic cells cannot be told from real ones, 1 when the two lie apart."""
     labels = np.repeat([0, 1], [len(real), len(synthetic)])
     return float(np.median(lisi(np.vstack([real, synthetic]), labels)))
+
+
+def mlisi_in_joint_pcs(real: Sample, synthetic: Sample) -> float:
+    """Stricter than in the UMAP, which pulls any new cell toward real ones.
+
+    The PCs are fitted to both samples: in the real sample's own, it would stand out by its noise.
+    """
+    cells = some_of(len(real.totals), _MIXED_CELLS)
+    real, synthetic = real.select(cells), synthetic.select(cells)
+    counts = sparse.vstack([real.counts, synthetic.counts], format="csc")
+    joint = Sample(counts, np.concatenate([real.totals, synthetic.totals]))
+    return real_synthetic_mlisi(*np.split(principal_components(joint, N_PCS).scores, 2))
 
 
 def _weights(distances: np.ndarray) -> np.ndarray:

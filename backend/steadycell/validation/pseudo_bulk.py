@@ -16,13 +16,15 @@ class Totals:
     excess: np.ndarray
 
     @classmethod
-    def of(cls, cells: CellModel) -> "Totals":
-        block = max(_BLOCK_VALUES // len(cells.design), 1)
+    def of(cls, cells: CellModel, donor: int) -> "Totals":
+        """Over the cells of the biological sample at this position."""
+        design = cells.design[cells.design[:, donor - len(cells.expected)] > 0]
+        block = max(_BLOCK_VALUES // len(design), 1)
         squares = [
-            np.exp(2 * cells.coefficients[first : first + block] @ cells.design.T).sum(axis=1)
+            np.exp(2 * cells.coefficients[first : first + block] @ design.T).sum(axis=1)
             for first in range(0, len(cells.theta), block)
         ]
-        return cls(cells.expected.sum(axis=0), np.concatenate(squares) / cells.theta)
+        return cls(cells.expected[donor], np.concatenate(squares) / cells.theta)
 
     def draw(self, expected: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Sums when a shift has moved each gene's mean to `expected`.

@@ -1,16 +1,14 @@
 """Summaries of genes and cells that a real and a synthetic sample should share (Figure 2C)."""
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial.distance import pdist
+from scipy.stats import ks_2samp
 
 from steadycell.clustering.pca import principal_components
 from steadycell.embedding.umap import N_PCS
 from steadycell.sample import NORMALISED_TOTAL, Sample
-from steadycell.validation.mixing import real_synthetic_mlisi
 
 _PAIRED_CELLS = 300
-_MIXED_CELLS = 2000
 
 
 def six_statistics(sample: Sample) -> dict[str, np.ndarray]:
@@ -29,18 +27,6 @@ def six_statistics(sample: Sample) -> dict[str, np.ndarray]:
         "cell_distance": pdist(principal_components(sample, N_PCS).scores[paired]),
         "cell_correlation": upper_triangle(correlations(profiles.T)),
     }
-
-
-def mlisi_in_joint_pcs(real: Sample, synthetic: Sample) -> float:
-    """Stricter than in the UMAP, which pulls any new cell toward real ones.
-
-    The PCs are fitted to both samples: in the real sample's own, it would stand out by its noise.
-    """
-    cells = some_of(len(real.totals), _MIXED_CELLS)
-    real, synthetic = real.select(cells), synthetic.select(cells)
-    counts = sparse.vstack([real.counts, synthetic.counts], format="csc")
-    joint = Sample(counts, np.concatenate([real.totals, synthetic.totals]))
-    return real_synthetic_mlisi(*np.split(principal_components(joint, N_PCS).scores, 2))
 
 
 def some_of(n: int, most: int) -> np.ndarray:
@@ -74,8 +60,6 @@ def ks_statistics(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def ks_tests(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two-sample Kolmogorov-Smirnov statistic and p-value of each column."""
-    from scipy.stats import ks_2samp
-
     statistics = ks_statistics(a, b)
     # The p-value depends on the statistic alone, and genes share a few hundred values of it.
     _, examples, example_of = np.unique(statistics, return_index=True, return_inverse=True)

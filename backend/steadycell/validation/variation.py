@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 _TRIMMED = 0.1
 _RESAMPLES = 2000
@@ -22,14 +22,12 @@ def concordance(u: np.ndarray, w: np.ndarray) -> float:
 
 def compare_variances(variances: np.ndarray, real: np.ndarray) -> dict[str, float]:
     """The median ratio (Eq. 29), and the concordance and rank correlation over genes."""
-    from scipy.stats import spearmanr
-
     # Rounding error is all that a gene with the same count in every sample has.
     both = (variances > 1e-20) & (real > 1e-20)
     return {
         "median_variance_ratio": float(np.median(variances / np.maximum(real, 1e-20))),
         "variance_concordance": concordance(np.log10(variances[both]), np.log10(real[both])),
-        "variance_rank_correlation": float(spearmanr(variances, real).statistic),
+        "variance_rank_correlation": float(stats.spearmanr(variances, real).statistic),
     }
 
 

@@ -1,8 +1,8 @@
 """The ZINB-WaVE model (Risso et al. 2018) with two factors, one of the paper's comparators.
 
-    log μ = β + γ + W α        logit π = β′ + γ′ + W α′
+    log μ = b + c + W α        logit π = b₀ + c₀ + W α₀
 
-with an intercept for each gene (β) and cell (γ), one dispersion, and ridge penalties.
+with an intercept for each gene (b) and cell (c), one dispersion, and ridge penalties.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ _INTERCEPT_RIDGE = 1e-3
 
 @record
 class ZinbWave:
-    """`cells` has the columns γ, γ′, W; `genes` has β, α, β′, α′."""
+    """`cells` has the columns c, c₀, W; `genes` has b, α, b₀, α₀."""
 
     cells: np.ndarray
     genes: np.ndarray

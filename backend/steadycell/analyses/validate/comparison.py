@@ -50,7 +50,9 @@ def report_donors(
         agreement = variation.concordance(means[generator][panel], means[REAL][panel])
         found.add(*generator, metrics | {"mean_concordance": agreement})
     thetas = {scale: found.value(name, scale, "theta") for name, scale in curve}
-    _report_scale(np.array([*thetas]), np.array([*thetas.values()]), profiles[REAL][:, panel], found)
+    _report_scale(
+        np.array([*thetas]), np.array([*thetas.values()]), profiles[REAL][:, panel], found
+    )
 
     iccs = {}
     if "icc" in draws.get(CELLS_DRAW, {}):
@@ -79,7 +81,9 @@ def report_donors(
     found.facts["n_compared_genes"] = int(panel.sum())
 
 
-def _report_scale(scales: np.ndarray, thetas: np.ndarray, real: np.ndarray, found: Findings) -> None:
+def _report_scale(
+    scales: np.ndarray, thetas: np.ndarray, real: np.ndarray, found: Findings
+) -> None:
     if thetas[0] >= 1:
         found.notes.append("No λ is suggested: these donors differ no more than counting noise.")
     elif thetas.max() < 1:

@@ -5,7 +5,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from steadycell.analyses.validate.cohort import Cohort
-from steadycell.analyses.validate.parameters import Parameters
+from steadycell.analyses.validate.parameters import FEWEST_SAMPLES, Parameters
 from steadycell.analyses.validate.transfer import Transfer
 from steadycell.context import Context
 from steadycell.errors import InputError
@@ -30,9 +30,10 @@ Generator = tuple[str, float | None]
 
 REAL: Generator = ("real", None)
 COMPARATORS: list[Generator] = [(name, None) for name in comparators.NAMES]
-# The first draw of the second block, so that a first result is out by then.
-CELLS_DRAW = 4
-_SCALES = (0.0, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0)
+# The samples are compared cell by cell once, in the last draw that every job has.
+CELLS_DRAW = FEWEST_SAMPLES - 1
+_SHOWN_SCALES = (0.5, 1.0, 2.0)
+_SCALES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0)
 _MIN_DETECTED = 0.05
 _FEWEST_GENES, _MOST_GENES = 30, 2000
 _MOST_CELL_SAMPLES = 20
@@ -44,8 +45,8 @@ def curve_generators(parameters: Parameters) -> list[Generator]:
 
 
 def shown_generators(parameters: Parameters) -> list[Generator]:
-    """The paper's two scales, the job's, and the comparators."""
-    return [*(("steadycell", scale) for scale in sorted({1.0, 2.0, parameters.scale})), *COMPARATORS]
+    scales = sorted({*_SHOWN_SCALES, parameters.judged_scale})
+    return [*(("steadycell", scale) for scale in scales), *COMPARATORS]
 
 
 @record

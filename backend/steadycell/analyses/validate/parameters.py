@@ -31,5 +31,10 @@ class Parameters(SyntheticParameters):
     )
 
     @property
+    def judged_scale(self) -> float:
+        """The λ that is set beside λ = 0 and judged against held-out donors."""
+        return self.scale or 1.0
+
+    @property
     def n_draws(self) -> int:
         return max(self.samples, FEWEST_SAMPLES)

@@ -38,7 +38,8 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     model = fit_model(cells, inputs.bulk, parameters, context)
     if cohort.reference is not None:
         donors = Donors.of(model, inputs.cells, cohort, context)
-    return Prepared(model, Likeness.of(model, cells), Transfer.of(model), donors, cohort.notes)
+    likeness = Likeness.of(model, cells, context)
+    return Prepared(model, likeness, Transfer.of(model), donors, cohort.notes)
 
 
 def draw_seconds(prepared: Prepared, parameters: Parameters) -> float:
@@ -70,7 +71,7 @@ def summarise(prepared: Prepared, parameters: Parameters, draws: Draws) -> Summa
         prepared.transfer.report(model, draws, found)
         if donors is not None:
             report_donors(donors, model, parameters, draws, found)
-    checks = judge(found)
+    checks = judge(found, parameters.judged_scale)
     found.facts["verdict"] = verdict_of(checks) if len(draws) == parameters.n_draws else "undecided"
     return Summary(
         headline=headline(checks, found),

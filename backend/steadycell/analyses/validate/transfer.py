@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import leaves_list, linkage
 
 from steadycell.analyses.shape import Draws
 from steadycell.analyses.validate.findings import Findings
@@ -21,18 +22,21 @@ _STREAM = 10
 class Transfer:
     """`genes` are the positions in the model of those whose variation is their own.
 
+    Pooled donors' shifts would average out, so only the largest, at position `donor`, is summed.
     `log_scale` counts a gene at the level that its shift is applied to, the larger of its CPM in
     the cells and in the bulk.
     """
 
     genes: np.ndarray
+    donor: int
     totals: Totals
     log_scale: LogScale
 
     @classmethod
     def of(cls, model: Model) -> "Transfer":
         (condition,) = model.conditions
-        bulk, totals = condition.bulk, Totals.of(condition.cells)
+        donor = int(condition.cells.expected.sum(axis=1).argmax())
+        bulk, totals = condition.bulk, Totals.of(condition.cells, donor)
         genes = np.flatnonzero(~bulk.borrowed)
         log_scale = LogScale(
             reference=np.maximum(totals.mean[genes], 1),
@@ -40,11 +44,12 @@ class Transfer:
             pseudo_counts=bulk.pseudo_counts[genes],
             bulk_means=bulk.logs[:, genes].mean(axis=0),
         )
-        return cls(genes, totals, log_scale)
+        return cls(genes, donor, totals, log_scale)
 
     def pseudo_bulk(self, model: Model, index: int, scale: float, seed: int) -> np.ndarray:
         """The counts of all modelled genes, summed over the cells of a synthetic sample."""
-        expected = model.pseudo_bulk(index, scale=scale, seed=seed)
+        shifts = model.conditions[0].log_shifts(index, scale, seed)[self.donor]
+        expected = self.totals.mean * np.exp(shifts)
         return self.totals.draw(expected, np.random.default_rng([seed, index, _STREAM]))
 
     def measure(self, model: Model, index: int, seed: int) -> dict[str, np.ndarray]:
@@ -88,10 +93,13 @@ class Transfer:
         self._report_correlations(model, bulk, synthetic, by_spread[:CORRELATED_GENES], found)
 
     def _report_correlations(
-        self, model: Model, bulk: np.ndarray, synthetic: np.ndarray, top: np.ndarray, found: Findings
+        self,
+        model: Model,
+        bulk: np.ndarray,
+        synthetic: np.ndarray,
+        top: np.ndarray,
+        found: Findings,
     ) -> None:
-        from scipy.cluster.hierarchy import leaves_list, linkage
-
         distances = (1 - upper_triangle(correlations(bulk[:, top]))).clip(0)
         top = top[leaves_list(linkage(distances, "average"))]
         real, drawn = correlations(bulk[:, top]), correlations(synthetic[:, top])

@@ -41,25 +41,25 @@ _OTHERS = (
     Check(
         "Genes vary as much as in the bulk",
         *("bulk_sd_ratio", 1, 0.67, 1.5),
-        "With few counts, counting noise exceeds the bulk's variation; with pooled donors, their "
-        "shifts average out. Results then say less about another donor.",
-    ),
-    Check(
-        "Samples vary as much as the held-out donors",
-        *("theta", 1, 0.5, 2),
-        "This bulk varies more, or less, than these donors. Use the matching λ, or a closer bulk.",
+        "With few cells or counts, counting noise exceeds the bulk's variation. Results then say "
+        "more about sequencing depth than about another donor.",
     ),
 )
 
 
-def judge(found: Findings) -> pd.DataFrame:
+def judge(found: Findings, donor_scale: float) -> pd.DataFrame:
     """A row for each check that has been measured."""
     checks = [*_MIXING, *_OTHERS]
     needed = found.value("steadycell", 1, "correlation_attainable") - _CORRELATION_SLACK
     if needed > 0:
         advice = "The bulk's most variable genes have too few counts in these cells to show it."
         title = "Genes vary together as in the bulk"
-        checks.insert(-1, Check(title, "correlation_of_correlations", 1, needed, 1, advice))
+        checks.append(Check(title, "correlation_of_correlations", 1, needed, 1, advice))
+    advice = (
+        "This bulk varies more, or less, than these donors. Use the matching λ or a closer bulk."
+    )
+    title = "Samples vary as much as the held-out donors"
+    checks.append(Check(title, "theta", donor_scale, 0.5, 2, advice))
     rows = []
     for title, metric, scale, low, high, if_failed in checks:
         if not np.isnan(value := found.value("steadycell", scale, metric)):
@@ -81,7 +81,7 @@ def verdict_of(checks: pd.DataFrame) -> str:
 
 
 def headline(checks: pd.DataFrame, found: Findings) -> str:
-    facts, failed = found.facts, checks.loc[~checks["passed"], "check"]
+    facts, n_passed = found.facts, checks["passed"].sum()
     if facts["verdict"] == "undecided":
         return "The checks are still running; the verdict comes with the last sample."
     opening = {
@@ -89,13 +89,13 @@ def headline(checks: pd.DataFrame, found: Findings) -> str:
         "fits in part": "The model fits these data in part",
         "does not fit": "The model does not fit these data",
     }[facts["verdict"]]
-    passed = f"{len(checks) - len(failed)} of {len(checks)}" if len(failed) else f"all {len(checks)}"
-    answer = f"{opening}: it passes {passed} checks."
+    passed = "all" if n_passed == len(checks) else f"{n_passed} of"
+    answer = f"{opening}: it passes {passed} {len(checks)} checks."
     if facts["reference_donor"] is None:
         return answer
-    theta, scale = found.value("steadycell", 1, "theta"), facts["suggested_scale"]
+    theta, matching = checks.set_index("metric").loc["theta"], facts["suggested_scale"]
     return (
-        f"{answer} At λ = 1 its samples carry {theta:.0%} of the variation between "
-        f"{facts['n_held_out']} held-out donors"
-        + ("." if scale is None else f"; λ = {scale:g} matches them.")
+        f"{answer} At λ = {theta['scale']:g} its samples carry {theta['value']:.0%} of the "
+        f"variation between {facts['n_held_out']} held-out donors"
+        + ("." if matching is None else f"; λ = {matching:g} matches them.")
     )
