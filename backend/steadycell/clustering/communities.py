@@ -24,6 +24,13 @@ def communities(
     return labels
 
 
+def modularity(graph: Graph, labels: np.ndarray, resolution: float) -> float:
+    total = graph.strength.sum()
+    inside = np.repeat(labels, np.diff(graph.indptr)) == labels[graph.indices]
+    expected = np.square(np.bincount(labels, graph.strength) / total).sum()
+    return graph.weights.sum(where=inside, dtype=np.float64) / total - resolution * expected
+
+
 def _improve(
     graph: Graph, labels: np.ndarray, method: str, penalty: float, rng: np.random.Generator
 ) -> bool:

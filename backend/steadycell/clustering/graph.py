@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 
 _PRUNE = 1 / 15
+_NEWTON_STEPS = 8
 
 
 class Graph(NamedTuple):
@@ -25,6 +27,33 @@ def shared_neighbour_graph(neighbours: np.ndarray) -> Graph:
     times_listed = np.bincount(flat, minlength=n_cells)
     starts = np.concatenate([[0], np.cumsum(times_listed)])
     return Graph(*_shared_neighbours(np.ascontiguousarray(neighbours), starts, listed_by))
+
+
+def fuzzy_graph(neighbours: np.ndarray, distances: np.ndarray) -> Graph:
+    """scanpy's graph, which is UMAP's: the fuzzy union of each cell's neighbourhood."""
+    n_cells, k = neighbours.shape
+    to_nearest = np.where(distances > 0, distances, np.inf).min(axis=1, keepdims=True)
+    weights = memberships(np.maximum(distances - to_nearest, 0))[:, 1:].astype(np.float32)
+    starts = np.arange(n_cells + 1, dtype=np.int32) * (k - 1)
+    one_way = sparse.csr_array((weights.ravel(), neighbours[:, 1:].ravel(), starts), (n_cells,) * 2)
+    back = one_way.T.tocsr()
+    one_way.sort_indices()
+    union = one_way + back - one_way * back
+    strength = union @ np.ones(n_cells)
+    return Graph(union.indptr.astype(np.int64), union.indices, union.data, strength)
+
+
+def memberships(distances: np.ndarray) -> np.ndarray:
+    """exp(−d / σ), with each row's σ such that all but its first value sum to log2(k)."""
+    relative = distances / (distances[:, -1:] + 1e-12)
+    others, rate = relative[:, 1:].T.copy(), np.zeros(len(distances))
+    for _ in range(_NEWTON_STEPS):
+        weights = np.exp(-rate * others)
+        total = weights.sum(axis=0) + 1e-12
+        slope = np.einsum("kc,kc->c", weights, others) / total + 1e-12
+        # Identical cells can exceed the sum at any σ.
+        rate = np.clip(rate + np.log(total / np.log2(distances.shape[1])) / slope, 0, 1000)
+    return np.exp(-rate[:, None] * relative)
 
 
 @njit(cache=True, nogil=True)

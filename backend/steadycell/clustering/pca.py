@@ -9,6 +9,7 @@ from steadycell.clustering.features import variable_genes
 from steadycell.records import record
 from steadycell.sample import NORMALISED_TOTAL, Sample
 
+VARIABLE_GENES = 2000
 _CLIP = 10.0
 _TOLERANCE = 1e-8
 _STEPS_BETWEEN_CHECKS = 8
@@ -35,7 +36,7 @@ class Components:
         return matrix @ self.loadings - self.centre @ self.loadings
 
 
-def principal_components(sample: Sample, n_pcs: int, n_genes: int = 2000) -> Components:
+def principal_components(sample: Sample, n_pcs: int, n_genes: int = VARIABLE_GENES) -> Components:
     """The leading PCs of the most variable genes, log-normalised, scaled and clipped at 10."""
     n_cells, n_all_genes = sample.counts.shape
     genes = np.arange(n_all_genes)

@@ -1,14 +1,67 @@
-"""From PCs to labels."""
+"""From PCs to labels, with the work that methods and settings share done once."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from steadycell.clustering.communities import communities
-from steadycell.clustering.graph import shared_neighbour_graph
+from steadycell.clustering.graph import Graph, shared_neighbour_graph
 from steadycell.clustering.neighbours import nearest
+from steadycell.clustering.parameters import SEURAT_SETTING, Setting
+from steadycell.clustering.partitions import PARTITIONERS
+
+
+class Recipe(NamedTuple):
+    method: str
+    setting: Setting
+
+
+def cluster_all(
+    scores: np.ndarray, recipes: Iterable[Recipe], seed: Sequence[int], n_clusters: int = 1
+) -> dict[Recipe, np.ndarray]:
+    """Labels for each recipe, which do not depend on what other recipes are asked for.
+
+    `n_clusters` is for the methods that need no graph.
+    """
+    ordered = sorted(set(recipes), key=lambda recipe: recipe.setting)
+    most_neighbours = max(recipe.setting.n_neighbors for recipe in ordered)
+
+    @lru_cache(maxsize=1)
+    def neighbours(n_pcs: int) -> np.ndarray:
+        return nearest(scores[:, :n_pcs], most_neighbours)[0]
+
+    @lru_cache(maxsize=1)
+    def graph(n_pcs: int, k: int) -> Graph:
+        return shared_neighbour_graph(neighbours(n_pcs)[:, :k])
+
+    def labels(method: str, setting: Setting) -> np.ndarray:
+        n_pcs, k, resolution = setting
+        random = np.random.default_rng(seed)
+        if method in PARTITIONERS:
+            return by_size(PARTITIONERS[method](scores[:, :n_pcs], n_clusters, random))
+        found = communities(graph(n_pcs, k), method, resolution, random)
+        return by_size(_adopt_lone_cells(found, neighbours(n_pcs)[:, :k]))
+
+    return {recipe: labels(*recipe) for recipe in ordered}
 
 
 def default_clusters(scores: np.ndarray) -> np.ndarray:
-    """Louvain at resolution 0.8 on 20 neighbours. Labels count from 0, the largest first."""
-    graph = shared_neighbour_graph(nearest(scores, 20)[0])
-    labels = communities(graph, "louvain", 0.8, np.random.default_rng(0))
+    """Seurat's default clustering."""
+    recipe = Recipe("louvain", SEURAT_SETTING)
+    return cluster_all(scores, [recipe], [0])[recipe]
+
+
+def by_size(labels: np.ndarray) -> np.ndarray:
+    """The same clusters, numbered from 0 with the largest first."""
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def _adopt_lone_cells(labels: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """As in Seurat, one cell is no cluster. It joins its nearest neighbour that has company."""
+    has_company = np.bincount(labels)[labels] > 1
+    lone = np.flatnonzero(~has_company)
+    hosts = neighbours[lone, has_company[neighbours[lone]].argmax(axis=1)]
+    labels[lone] = labels[hosts]
+    return labels

@@ -1,18 +1,20 @@
 """The settings of `cluster`, and the draws that they ask for."""
 
-from itertools import product
+from itertools import pairwise, product
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field, model_validator
 
 from steadycell.analyses.parameters import MAX_SAMPLES, MAX_SCALE, SyntheticParameters
 from steadycell.clustering.parameters import (
+    SEURAT_SETTING,
     GraphMethod,
     Method,
     NeighbourCount,
     PcCount,
     Resolution,
     ScoringParameters,
+    Setting,
 )
 
 PAPER_SCALES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 1.5, 2.0)
@@ -35,15 +37,6 @@ STUDIES: dict[str, dict[str, Any]] = {
 # The seed, sequencing and other cells only give the donor's figure a context.
 SOURCE_SAMPLES = 20
 MAX_SETTINGS = 200
-
-
-class Setting(NamedTuple):
-    n_pcs: int
-    n_neighbors: int
-    resolution: float
-
-    def __str__(self) -> str:
-        return f"{self.n_pcs} PCs, {self.n_neighbors} neighbours, resolution {self.resolution:g}"
 
 
 class Draw(NamedTuple):
@@ -94,13 +87,19 @@ class Parameters(ScoringParameters, SyntheticParameters):
         description="How many of the samples the curves use, if not the study's number.",
     )
     n_pcs: PcCount = Field(
-        10, title="PCs", description="The default setting's PCs, which all methods use."
+        SEURAT_SETTING.n_pcs,
+        title="PCs",
+        description="The default setting's PCs, which all methods use.",
     )
     n_neighbors: NeighbourCount = Field(
-        20, title="Neighbours", description="The default setting's nearest neighbours."
+        SEURAT_SETTING.n_neighbors,
+        title="Neighbours",
+        description="The default setting's nearest neighbours.",
     )
     default_resolution: Resolution = Field(
-        0.8, title="Resolution", description="The default setting's resolution."
+        SEURAT_SETTING.resolution,
+        title="Resolution",
+        description="The default setting's resolution.",
     )
     n_clusters: int | None = Field(
         None,
@@ -163,13 +162,22 @@ class Parameters(ScoringParameters, SyntheticParameters):
         return [method for method in get_args(Method) if method in self._chosen("methods")]
 
     @property
-    def draws(self) -> list[Draw]:
-        """Sample by sample, so that every λ comes once before any comes twice."""
-        return [draw for sample in range(self.samples) for draw in self._draws_of(sample)]
-
-    @property
     def n_draws(self) -> int:
-        return len(self.draws)
+        return sum(len(samples) * len(self._draws_of(samples[0])) for samples in self._stages())
+
+    def draw(self, index: int) -> Draw:
+        """Draws go sample by sample, so that every λ comes once before any comes twice."""
+        for samples in self._stages():
+            size = len(self._draws_of(samples[0]))
+            if index < size * len(samples):
+                return self._draws_of(samples[index // size])[index % size]
+            index -= size * len(samples)
+        raise IndexError(index)
+
+    def _stages(self) -> list[range]:
+        """Runs of samples that each have the same draws."""
+        ends = (0, SOURCE_SAMPLES, self._chosen("curve_samples"), self.samples)
+        return [range(*pair) for pair in pairwise(sorted({min(e, self.samples) for e in ends}))]
 
     def _draws_of(self, sample: int) -> list[Draw]:
         curve = self.scales if sample < self._chosen("curve_samples") else []

@@ -6,15 +6,15 @@ from pydantic import Field, field_validator, model_validator
 
 from steadycell.analyses.parameters import MAX_SAMPLES, BaseParameters
 from steadycell.clustering.parameters import (
+    SUBSAMPLE_FRACTION,
     NeighbourCount,
     Resolution,
     ScoringParameters,
 )
 
-DEFAULT_EMBEDDING = "X_pca"
 DEFAULT_PCS = 20
-DEFAULT_RESOLUTION = 0.8
-FRACTION = 0.8
+# As `embedding`, it asks for PCs of the counts even if the file has its own.
+COUNTS = "counts"
 
 
 class Parameters(ScoringParameters, BaseParameters):
@@ -33,7 +33,7 @@ class Parameters(ScoringParameters, BaseParameters):
         description="The Leiden resolutions to try; they mean what they do in scanpy.",
     )
     fraction: float = Field(
-        FRACTION,
+        SUBSAMPLE_FRACTION,
         ge=0.3,
         le=0.95,
         title="Share of cells",
@@ -45,8 +45,8 @@ class Parameters(ScoringParameters, BaseParameters):
     embedding: str | None = Field(
         None,
         title="Embedding",
-        description="An embedding in the file, such as an integrated one. Without it, the file's "
-        "X_pca if there is one, else PCs are computed from the counts.",
+        description=f"An embedding in the file, such as an integrated one, or '{COUNTS}' for PCs "
+        "of the counts. Without it: the file's PCA, else its integrated embedding, else the counts.",
     )
     n_pcs: int | None = Field(
         None,

@@ -1,0 +1,92 @@
+"""The steps of `subsample`: Leiden on scanpy's graph, in a fixed embedding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from anndata import AnnData
+
+from steadycell.analyses.shape import Draws, Inputs
+from steadycell.analyses.subsample.parameters import COUNTS, DEFAULT_PCS, Parameters
+from steadycell.analyses.subsample.prepared import Prepared
+from steadycell.analyses.subsample.summary import summarise
+from steadycell.clustering.annotations import (
+    default_embedding,
+    integrated_embeddings,
+    scored_annotations,
+)
+from steadycell.clustering.communities import communities, modularity
+from steadycell.clustering.graph import Graph, fuzzy_graph
+from steadycell.clustering.neighbours import nearest
+from steadycell.clustering.pca import principal_components
+from steadycell.clustering.pipeline import by_size
+from steadycell.clustering.sweep import Sweep, among_all, compact, subsample
+from steadycell.context import Context
+from steadycell.errors import InputError
+from steadycell.sample import Sample
+
+__all__ = ["draw_seconds", "prepare", "run_block", "summarise"]
+
+_STARTS = 5
+_REFERENCE, _CELLS, _LEIDEN = range(3)
+_SECONDS_A_CELL_AND_RESOLUTION = 3e-6
+
+
+def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepared:
+    cells = inputs.cells
+    embedding = parameters.embedding or default_embedding(cells.obsm) or COUNTS
+    points = _points(cells, embedding, parameters.n_pcs)
+    graph = _graph(points, parameters)
+    best, others = [], []
+    for resolution in parameters.resolutions:
+        context.checkpoint()
+        seeds = ([parameters.seed, start, _REFERENCE] for start in range(_STARTS))
+        starts = [by_size(_leiden(graph, resolution, seed)) for seed in seeds]
+        best.append(starts.pop(np.argmax([modularity(graph, s, resolution) for s in starts])))
+        others += starts
+    annotations = scored_annotations(cells.obs, parameters.group_by, parameters.sample_by)
+    return Prepared(
+        points=points,
+        embedding=embedding,
+        sweep=Sweep(compact(best), annotations),
+        other_starts=Sweep(compact(others), annotations[[]]),
+        embeddings=[name for name in integrated_embeddings(cells.obsm) if name != embedding],
+    )
+
+
+def draw_seconds(prepared: Prepared, parameters: Parameters) -> float:
+    return _SECONDS_A_CELL_AND_RESOLUTION * len(prepared.points) * (len(parameters.resolutions) + 2)
+
+
+def run_block(prepared: Prepared, parameters: Parameters, indices: Sequence[int]) -> Draws:
+    draws, n_cells = {}, len(prepared.points)
+    for index in indices:
+        cells = subsample(n_cells, parameters.fraction, [parameters.seed, index, _CELLS])
+        graph = _graph(prepared.points[cells], parameters)
+        seed = [parameters.seed, index, _LEIDEN]
+        found = [_leiden(graph, resolution, seed) for resolution in parameters.resolutions]
+        labels = among_all(compact(found), cells, n_cells)
+        draws[index] = prepared.sweep.score(labels) | {
+            "labels": labels,
+            "other_starts": prepared.other_starts.jaccard(labels.repeat(_STARTS - 1, axis=0)),
+        }
+    return draws
+
+
+def _points(cells: AnnData, embedding: str, n_pcs: int | None) -> np.ndarray:
+    if embedding not in cells.obsm:
+        return principal_components(Sample.of(cells), n_pcs or DEFAULT_PCS).scores
+    points = np.array(cells.obsm[embedding], float)[:, :n_pcs]
+    if n_missing := (~np.isfinite(points)).any(axis=1).sum():
+        raise InputError(
+            f"{n_missing:,} cells have no position in the embedding '{embedding}'. Leave them "
+            f"out with a subset, or choose another embedding: '{COUNTS}' computes PCs anew."
+        )
+    return points
+
+
+def _graph(points: np.ndarray, parameters: Parameters) -> Graph:
+    return fuzzy_graph(*nearest(points, parameters.n_neighbors))
+
+
+def _leiden(graph: Graph, resolution: float, seed: list[int]) -> np.ndarray:
+    return communities(graph, "leiden", resolution, np.random.default_rng(seed))
