@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, sparse, special, stats
 
-from steadycell.differential import compare as compare_module
+from steadycell.differential import blocks
 from steadycell.differential.compare import TESTS, compare
 from steadycell.differential.p_values import (
     log_benjamini_hochberg,
@@ -148,8 +148,8 @@ def test_markers_equal_each_group_against_the_rest_in_blocks_of_any_size(monkeyp
     counts[:, -1] = 0
     sample = sample_of(counts, totals)
     apart = [compare(sample, Sides(np.uint8(codes != code), 1), list(TESTS)) for code in range(3)]
-    monkeypatch.setattr(compare_module, "_BLOCK_COUNTS", 500)
-    monkeypatch.setattr(compare_module, "_BLOCK_COUNTS_PER_CELL", 1)
+    monkeypatch.setattr(blocks, "_BLOCK_COUNTS", 500)
+    monkeypatch.setattr(blocks, "_BLOCK_COUNTS_PER_CELL", 1)
     together = compare(sample, Sides(codes, 3), list(TESTS))
     for code, single in enumerate(apart):
         np.testing.assert_allclose(together.log_p[code], single.log_p[0], atol=1e-5)

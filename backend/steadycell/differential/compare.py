@@ -1,11 +1,10 @@
 """Any of the six tests on all genes of one sample, real or synthetic."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from scipy import sparse
 
+from steadycell.differential.blocks import gene_blocks
 from steadycell.differential.closed_form import bimod, poisson, welch
 from steadycell.differential.logistic import logistic
 from steadycell.differential.negative_binomial import negative_binomial
@@ -23,9 +22,6 @@ TESTS: dict[str, Callable[[Block], np.ndarray]] = {
     "poisson": poisson,
     "negbinom": negative_binomial,
 }
-_BLOCK_COUNTS = 2**16
-# Each block repeats some work on every cell, which this many counts a cell outweigh.
-_BLOCK_COUNTS_PER_CELL = 30
 
 
 @record
@@ -42,10 +38,10 @@ class Evidence:
     detected: np.ndarray
 
 
-def compare(sample: Sample, sides: Sides, tests: Sequence[str]) -> Evidence:
-    """Test every gene, and adjust over all genes. A gene that cannot be tested has p = 1."""
+def compare(sample: Sample | Iterable[Sample], sides: Sides, tests: Sequence[str]) -> Evidence:
+    """Test all genes of a sample or its blocks, and adjust over them. Untestable ones get p = 1."""
     log_p, fold_changes, n_detected = [], [], []
-    for genes in gene_blocks(sample):
+    for genes in gene_blocks(sample) if isinstance(sample, Sample) else sample:
         block = Block.of(genes, sides)
         log_p.append(np.stack([TESTS[test](block) for test in tests], axis=1))
         fold_changes.append(block.log2_fold_change())
@@ -57,18 +53,3 @@ def compare(sample: Sample, sides: Sides, tests: Sequence[str]) -> Evidence:
         log2_fold_change=np.concatenate(fold_changes, axis=-1),
         detected=np.concatenate(n_detected, axis=-1) / sides.total(),
     )
-
-
-def gene_blocks(sample: Sample) -> Iterator[Sample]:
-    """Runs of genes, small enough that a test's working arrays add little to the sample."""
-    counts = sample.counts
-    n_cells, n_genes = counts.shape
-    size = max(_BLOCK_COUNTS, _BLOCK_COUNTS_PER_CELL * n_cells)
-    cuts = np.searchsorted(counts.indptr, np.arange(size, counts.nnz, size))
-    for first, stop in pairwise(np.unique([0, *cuts, n_genes])):
-        starts = counts.indptr[first : stop + 1]
-        entries = slice(starts[0], starts[-1])
-        # One index type, so that each kernel is compiled once.
-        cells, starts = counts.indices[entries], starts - starts[0]
-        arrays = counts.data[entries], np.asarray(cells, np.int32), np.asarray(starts, np.int32)
-        yield Sample(sparse.csc_array(arrays, shape=(n_cells, stop - first)), sample.totals)

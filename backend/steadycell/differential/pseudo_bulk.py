@@ -3,11 +3,12 @@
 It follows limma-trend (Smyth 2004; Law et al. 2014) on log2 counts per million.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.polynomial import Polynomial
 from scipy import sparse, special
 
-from steadycell.differential.compare import gene_blocks
 from steadycell.differential.p_values import log_benjamini_hochberg, log_student
 from steadycell.differential.sides import Sides
 from steadycell.records import record
@@ -30,7 +31,9 @@ class PseudoBulk:
     paired: bool
 
 
-def pseudo_bulk_tests(sample: Sample, sides: Sides, samples: np.ndarray) -> list[PseudoBulk | None]:
+def pseudo_bulk_tests(
+    blocks: Iterable[Sample], sides: Sides, samples: np.ndarray
+) -> list[PseudoBulk | None]:
     """A test for each comparison with three or more samples a side. `samples` codes the cells."""
     n_samples, n_cells = samples.max() + 1, len(samples)
     if n_samples < FEWEST_REPLICATES:
@@ -40,7 +43,7 @@ def pseudo_bulk_tests(sample: Sample, sides: Sides, samples: np.ndarray) -> list
     membership = sparse.csc_array(
         (np.ones(n_cells), (pools, np.arange(n_cells))), (n_pools, n_cells)
     )
-    sums = sparse.hstack([membership @ block.counts for block in gene_blocks(sample)], format="csr")
+    sums = sparse.hstack([membership @ block.counts for block in blocks], format="csr")
     sizes = np.bincount(pools, minlength=n_pools).reshape(-1, n_samples)
 
     def of_code(code: int) -> np.ndarray:

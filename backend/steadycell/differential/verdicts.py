@@ -13,6 +13,7 @@ REASONS = (
     "changes direction between samples",
     "not significant in some samples",
     "long interval",
+    "could be due to sequencing depth or too few counts",
 )
 _LOG_10 = np.log(10)
 
@@ -35,17 +36,22 @@ class Outcomes:
     """One test of one comparison, with p-values as natural logs.
 
     The real sample has a value for each gene, and the synthetic ones are genes × samples.
+    `log_p_by_counts` is the real sample's adjusted p-value in the negative binomial test.
     """
 
     log_p: np.ndarray
     log_p_adjusted: np.ndarray
     log2_fold_change: np.ndarray
+    log_p_by_counts: np.ndarray
     synthetic_log_p_adjusted: np.ndarray
     synthetic_log2_fold_change: np.ndarray
 
 
 def judge(outcomes: Outcomes, on_off: np.ndarray, thresholds: Thresholds) -> pd.DataFrame:
     """A row for each gene. Those marked `on_off` cannot be stable.
+
+    Nor can those that a test of the counts does not confirm. Synthetic cells keep the real ones'
+    depth and a small group's zeros, so a test that these mislead is misled in every sample.
 
     `de_rank` goes by p-value, then by the larger absolute fold change, then by the genes' order.
     `stability_rank` puts the significant genes first, by interval length and then by `de_rank`.
@@ -68,11 +74,12 @@ def judge(outcomes: Outcomes, on_off: np.ndarray, thresholds: Thresholds) -> pd.
 
     decided = n_samples >= FEWEST_SAMPLES
     supported = support >= thresholds.min_support
-    stable = by_interval & supported & ~on_off
+    eligible = ~on_off & (outcomes.log_p_by_counts < np.log(thresholds.max_p))
+    stable = by_interval & supported & eligible
     verdict = np.select([~significant, np.full_like(stable, not decided), stable], [3, 2, 0], 1)
     flips = (passed & ~same_sign).mean(axis=1) > levels[0]
     misses = ~supported | (log_high >= np.log(thresholds.max_p))
-    reason = np.select([verdict != 1, on_off, flips, misses], [-1, 0, 1, 2], 3)
+    reason = np.select([verdict != 1, on_off, flips, misses, ~by_interval], [-1, 0, 1, 2, 3], 4)
     straddles = (support_low < thresholds.min_support) & (thresholds.min_support <= support_high)
 
     de_rank = _ranks(outcomes.log_p, -np.abs(outcomes.log2_fold_change))
@@ -94,7 +101,7 @@ def judge(outcomes: Outcomes, on_off: np.ndarray, thresholds: Thresholds) -> pd.
             "fold_change_high": change_high,
             "support_low": support_low,
             "support_high": support_high,
-            "on_edge": decided & significant & straddles & ~on_off,
+            "on_edge": decided & significant & straddles & eligible,
             "log10_p_adjusted": outcomes.log_p_adjusted / _LOG_10,
             "log10_interval_low": log_low / _LOG_10,
             "log10_interval_high": log_high / _LOG_10,

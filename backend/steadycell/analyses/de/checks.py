@@ -1,9 +1,8 @@
 """Refusals of a differential expression job before any work starts."""
 
-import pandas as pd
-
+from steadycell.analyses.de.guards import guarded_question
 from steadycell.analyses.de.parameters import Parameters
-from steadycell.analyses.de.question import UPLOAD_COLUMN, question_of, upload_labels
+from steadycell.analyses.de.question import joined_annotations
 from steadycell.analyses.outline import Outline
 from steadycell.errors import InputError
 
@@ -17,9 +16,8 @@ _MOST_MODELLED_GENES = 20_000
 def check(parameters: Parameters, outline: Outline) -> None:
     annotations = outline.cells.annotations
     if outline.cells_b is not None:
-        n_cells = len(annotations), len(outline.cells_b.annotations)
-        annotations = pd.DataFrame({UPLOAD_COLUMN: upload_labels(n_cells, parameters)})
-    question = question_of(annotations, parameters, outline.cells_b is not None)
+        annotations = joined_annotations(annotations, outline.cells_b.annotations, parameters)
+    question = guarded_question(annotations, parameters, outline.cells_b is not None)
     if outline.bulk_b is not None and question.kind != "conditions":
         raise InputError(
             "A second bulk belongs to the second of two conditions. Use condition_by or a second "

@@ -17,6 +17,13 @@ TEST_TITLES: dict[str, str] = {
 }
 
 
+def _label_text(label: Any) -> Any:
+    label = label.item() if hasattr(label, "item") else label
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    return str(label) if isinstance(label, int) else label
+
+
 class Parameters(SyntheticParameters):
     """Find the genes that differ between groups or conditions, and which of them are stable."""
 
@@ -52,7 +59,8 @@ class Parameters(SyntheticParameters):
         False,
         title="The groups come from the same donor",
         description="Compare groups as cell types of one donor although they were sequenced as "
-        "separate samples, as sorted populations are.",
+        "separate samples, as sorted populations are. Between conditions: a batch or replicate "
+        "label found in both is one donor.",
     )
     pathways: Literal["go", "kegg", "none"] = Field(
         "go",
@@ -96,6 +104,15 @@ class Parameters(SyntheticParameters):
         description="A stable gene is significant, in the same direction, in at least this share "
         "of the synthetic samples.",
     )
+
+    @field_validator("groups", mode="before")
+    @classmethod
+    def _labels_as_text(cls, groups: Any) -> Any:
+        # Scripts pass the values of a column: NumPy's numbers, 3.0 for cluster 3, or True.
+        groups = groups.tolist() if hasattr(groups, "tolist") else groups
+        if not isinstance(groups, list | tuple):
+            return groups
+        return [_label_text(group) for group in groups]
 
     @field_validator("groups")
     @classmethod

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from steadycell.differential.enrichment import enrich
+from steadycell.differential.enrichment import MatchedSets, empty_table, enrich_matched, match_sets
 from steadycell.errors import InputError
-from steadycell.genes.sets import COLLECTIONS, load_collection
+from steadycell.genes.sets import COLLECTIONS, credit, load_collection
 from steadycell.genes.species import detect_species
 from steadycell.records import record
 
@@ -17,8 +17,8 @@ _KEYS = ["group", "test", "verdict"]
 @record
 class GeneSets:
     title: str
-    sets: dict[str, list[str]]
-    tested: pd.DataFrame
+    credit: str
+    matched: MatchedSets
 
 
 def choose_gene_sets(
@@ -29,21 +29,22 @@ def choose_gene_sets(
         return None, []
     try:
         sets = load_collection(collection, detect_species(var)) if own is None else own
-        enrich(sets, var.iloc[tested], {})
+        matched = match_sets(sets, var.iloc[tested])
     except InputError as error:
         if own is not None or collection != "go":
             raise
         return None, [f"No pathways were tested. {error}"]
-    title = COLLECTIONS[collection] if own is None else "the uploaded gene sets"
-    return GeneSets(title, {name: list(of) for name, of in sets.items()}, var.iloc[tested]), []
+    if own is not None:
+        return GeneSets("the uploaded gene sets", "", matched), []
+    return GeneSets(COLLECTIONS[collection], credit(collection), matched), []
 
 
 def pathway_table(genes: pd.DataFrame, gene_sets: GeneSets | None, markers: bool) -> pd.DataFrame:
     """A marker's pathways are those of the genes that are higher in its group."""
     if gene_sets is None:
-        return pd.DataFrame(columns=[*_KEYS, "gene_set", "gene_ratio", "p_value", "p_adjusted"])
+        return empty_table(_KEYS)
     chosen = genes["verdict"].isin(["stable", "sensitive"])
     if markers:
         chosen &= genes["log2_fold_change"] > 0
     selected = {key: part["gene"] for key, part in genes[chosen].groupby(_KEYS, observed=True)}
-    return enrich(gene_sets.sets, gene_sets.tested, selected, by=_KEYS)
+    return enrich_matched(gene_sets.matched, selected, by=_KEYS)

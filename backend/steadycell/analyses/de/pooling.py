@@ -9,11 +9,17 @@ import pandas as pd
 from steadycell.analyses.outline import MAX_LEVELS
 
 _DONOR = r"donor|patient|subject|individual|indiv|ind|participant|mouse|animal"
-_RUN = r"orig_?ident|(bio)?sample|specimen|replicate|batch|library|hash_?id|hto"
-_CONDITION = r"condition|treatment|stim|stimulation|genotype|disease|diagnosis|time_?point|sex"
-_SUFFIX = r"s?(_?(id|ids|name|label|no|number|uuid|status))?"
+_SAMPLE = r"(bio)?sample|specimen"
+_RUN = r"orig_?ident|replicate|rep|batch|library|hash_?id|hto"
+_CONDITION = (
+    r"condition|treatment|stim|stimulation|genotype|strain|disease|diagnosis|infection"
+    r"|time_?point|day|age|sex"
+)
+_SUFFIX = r"s?(_?(id|ids|name|label|no|number|uuid|status|state|group))?"
 # A few misplaced cells, such as doublets, do not make two donors' clusters one sample.
-_LEAST_SHARED = 0.05
+NO_OVERLAP = 0.05
+# Below this, differences between the samples weigh on a comparison.
+UNEVEN_OVERLAP = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -30,27 +36,37 @@ def propose_sample_by(n_levels: dict[str, int]) -> SampleProposal:
     Only a single donor column is certain. A batch may hold several donors or part of one.
     """
     usable = [name for name, count in n_levels.items() if 2 <= count <= MAX_LEVELS]
-    donors = [name for name in usable if _is_named(name, _DONOR)]
-    runs = [name for name in usable if _is_named(name, _RUN)]
-    return SampleProposal(donors[0] if len(donors) == 1 else None, donors + runs)
+    donors = [name for name in usable if names_donors(name)]
+    others = [name for name in usable if _is_named(name, f"{_SAMPLE}|{_RUN}")]
+    return SampleProposal(donors[0] if len(donors) == 1 else None, donors + others)
 
 
 def sample_columns(annotations: pd.DataFrame) -> list[str]:
     """The annotations that seem to tell several donors or sequencing samples apart."""
-    named = [name for name in annotations if _is_named(name, f"{_DONOR}|{_RUN}")]
+    named = [name for name in annotations if _is_named(name, f"{_DONOR}|{_SAMPLE}|{_RUN}")]
     return propose_sample_by({name: annotations[name].nunique() for name in named}).candidates
+
+
+def names_donors(column: str) -> bool:
+    return _is_named(column, _DONOR)
+
+
+def names_runs(column: str) -> bool:
+    """Whether a label can recur without being the same donor, as "replicate 1" does."""
+    return _is_named(column, _RUN)
 
 
 def names_conditions(column: str) -> bool:
     return _is_named(column, _CONDITION)
 
 
-def share_no_sample(samples: pd.Series, side_a: np.ndarray, side_b: np.ndarray) -> bool:
-    """Whether two sets of cells (masks) come from different samples, all but a few cells."""
-    share_a, share_b = (samples[side].value_counts(normalize=True) for side in (side_a, side_b))
-    if not (share_a.sum() > 0 and share_b.sum() > 0):
-        return False
-    return bool(share_a.combine(share_b, min, fill_value=0).sum() < _LEAST_SHARED)
+def sample_overlap(samples: pd.Series, side_a: np.ndarray, side_b: np.ndarray) -> float:
+    """1 if two sets of cells (masks) have the same mix of samples, and 0 if they share none."""
+    codes = samples.astype("category").cat.codes.to_numpy(int) + 1
+    sizes = [np.bincount(codes[side], minlength=codes.max() + 1)[1:] for side in (side_a, side_b)]
+    if not all(size.any() for size in sizes):
+        return 1.0
+    return float(np.minimum(*(size / size.sum() for size in sizes)).sum())
 
 
 def _is_named(column: str, stems: str) -> bool:

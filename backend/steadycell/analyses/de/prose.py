@@ -4,10 +4,7 @@ import pandas as pd
 from anndata import AnnData
 
 from steadycell.analyses.de.parameters import TEST_TITLES, Parameters
-from steadycell.analyses.de.pooling import sample_columns
 from steadycell.analyses.de.prepared import Prepared
-from steadycell.analyses.de.question import Question
-from steadycell.analyses.outline import list_choices
 from steadycell.analyses.shape import Inputs
 from steadycell.differential.verdicts import FEWEST_SAMPLES
 
@@ -32,7 +29,11 @@ def headline(
         )
     n_stable = int(counts["n_stable"].sum())
     significant = _counted(n_significant, f"significant {noun}")
-    return f"{n_stable:,} of {significant} {_is(n_stable)} stable {where}."
+    expected = round(counts["expected_replicating"].sum())
+    return (
+        f"{n_stable:,} of {significant} {_is(n_stable)} stable {where}. About {expected:,} would "
+        "be significant again in a repeat with other donors and as many cells."
+    )
 
 
 def result_notes(prepared: Prepared, counts: pd.DataFrame) -> list[str]:
@@ -50,7 +51,7 @@ def result_notes(prepared: Prepared, counts: pd.DataFrame) -> list[str]:
         )
     if n_on_edge := int(counts["n_on_edge"].sum()):
         notes.append(
-            f"{_counted(n_on_edge, 'verdict')} {_is(n_on_edge)} on the edge (on_edge) and could "
+            f"{_counted(n_on_edge, 'verdict')} {_is(n_on_edge)} on the edge and could "
             "change with another seed. More synthetic samples would settle most of them."
         )
     return notes
@@ -68,27 +69,6 @@ def upload_notes(inputs: Inputs, joined: AnnData) -> list[str]:
     if n_empty := inputs.cells.n_obs + inputs.cells_b.n_obs - joined.n_obs:
         notes.append(f"Left out {_counted(n_empty, 'cell')} with no counts in those genes.")
     return notes
-
-
-def pooling_notes(
-    question: Question, annotations: pd.DataFrame, samples: pd.Series | None
-) -> list[str]:
-    if samples is None:
-        unused = [name for name in sample_columns(annotations) if name != question.labels.name]
-        note = (
-            f"Going by {list_choices(unused)}, these cells pool several samples. Set sample_by to "
-            "give each its own shift and, with three or more a side, to add a pseudo-bulk test."
-        )
-        return [note] if unused else []
-    if question.kind != "conditions":
-        return []
-    _, _, side_a, side_b = next(question.sides())
-    in_both = sorted(set(samples[side_a]) & set(samples[side_b]))
-    note = (
-        f"{list_choices(in_both)} in '{samples.name}': found in both conditions, so taken to be "
-        "the same donor, with the same shift in both."
-    )
-    return [note] if in_both else []
 
 
 def methods(prepared: Prepared, parameters: Parameters, n_samples: int) -> str:
@@ -120,19 +100,25 @@ def methods(prepared: Prepared, parameters: Parameters, n_samples: int) -> str:
         f"A significant gene was called stable if the {100 * (1 - parameters.alpha):g}% quantile "
         f"interval of its adjusted p-value was shorter than {parameters.max_interval:g} and it "
         f"was significant in the same direction in at least {100 * parameters.min_support:g}% of "
-        "the synthetic samples, and sensitive otherwise.",
+        "the synthetic samples, and sensitive otherwise. To exclude effects of sequencing depth "
+        "and sparse counts, a stable gene also had to be significant in the real sample by a "
+        "negative binomial likelihood-ratio test with the log total as an offset.",
     ]
+    sentences.append(
+        "The probability of replication came from each gene's normal score in the real and "
+        "synthetic samples, with adaptive shrinkage (Stephens 2017) among genes of like expression."
+    )
     if n_samples < FEWEST_SAMPLES:
         sentences.append(f"With fewer than {FEWEST_SAMPLES} samples, no verdict was given.")
-    if prepared.comparisons["between_samples"].any():
+    if prepared.uneven_samples.any():
         sentences.append(
-            "Between conditions or samples, genes that are off in some donors and on in others "
-            "were never called stable."
+            "Between conditions, or groups drawn unevenly from the samples, genes that are off in "
+            "some donors and on in others were never called stable."
         )
     if designs := {test.paired for test in prepared.pseudo_bulk if test}:
         design = "paired" if all(designs) else "paired or unpaired" if any(designs) else "unpaired"
         sentences.append(
-            f"Counts summed within each '{parameters.sample_by}' were also compared by a moderated "
+            f"Counts summed within each '{prepared.sample_by}' were also compared by a moderated "
             f"t-test ({design}) of log2 counts per million, with a mean–variance trend."
         )
     if prepared.gene_sets and n_samples >= FEWEST_SAMPLES:
@@ -140,9 +126,9 @@ def methods(prepared: Prepared, parameters: Parameters, n_samples: int) -> str:
         sentences.append(
             f"Stable and sensitive genes{which} were tested separately for enrichment in "
             f"{prepared.gene_sets.title} by the hypergeometric test, against the tested genes, "
-            "with Benjamini–Hochberg adjustment."
+            f"with Benjamini–Hochberg adjustment. {prepared.gene_sets.credit}"
         )
-    return " ".join(sentences)
+    return " ".join(sentences).strip()
 
 
 def _counted(n: int, noun: str) -> str:

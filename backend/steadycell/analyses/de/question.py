@@ -1,13 +1,13 @@
 """Which cells a job compares, and whether they are groups, markers or conditions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from steadycell.analyses.de.parameters import Parameters
-from steadycell.analyses.de.pooling import names_conditions, sample_columns, share_no_sample
+from steadycell.analyses.de.pooling import sample_overlap
 from steadycell.analyses.outline import label_column, list_choices, require_levels
 from steadycell.errors import InputError
 
@@ -21,11 +21,24 @@ class Question:
     """`kind` is "groups", "conditions" or "markers".
 
     `labels` has the compared groups as its levels, A before B, and is missing for other cells.
+    `samples` names each cell's biological sample, where the cells pool several.
     """
 
     kind: str
     labels: pd.Series
-    notes: list[str] = field(default_factory=list)
+    samples: pd.Series | None = None
+    notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str) -> "Question":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def within(self, cells: np.ndarray) -> "Question":
+        samples = None if self.samples is None else self.samples[cells]
+        return replace(self, labels=self.labels[cells], samples=samples)
+
+    def overlaps(self, samples: pd.Series) -> np.ndarray:
+        """How alike the two sides' mixes of these samples are, in each comparison."""
+        return np.array([sample_overlap(samples, a, b) for _, _, a, b in self.sides()])
 
     def sides(self) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
         """Each comparison's two names, and a mask of the cells on each side."""
@@ -37,21 +50,35 @@ class Question:
             yield names[0], names[1], codes == 0, codes == 1
 
 
-def upload_labels(n_cells: tuple[int, int], parameters: Parameters) -> pd.Categorical:
-    """The condition of each cell of two uploads, one after the other."""
-    return pd.Categorical.from_codes(np.repeat([0, 1], n_cells), parameters.groups or ["A", "B"])
+def joined_annotations(
+    first: pd.DataFrame, second: pd.DataFrame, parameters: Parameters
+) -> pd.DataFrame:
+    """The annotations that two uploads share, and `upload`, which names each cell's condition."""
+    obs = pd.concat([first, second], join="inner")
+    for name in obs.select_dtypes(exclude=["number", "bool"]):
+        obs[name] = obs[name].astype(object).map(str, na_action="ignore").astype("category")
+    if parameters.sample_by is not None:
+        samples = [label_column(upload, parameters.sample_by) for upload in (first, second)]
+        obs[parameters.sample_by] = pd.Categorical(pd.concat(samples))
+    codes = np.repeat([0, 1], [len(first), len(second)])
+    obs[UPLOAD_COLUMN] = pd.Categorical.from_codes(codes, parameters.groups or ["A", "B"])
+    if not obs.index.is_unique:
+        # Separate 10x runs draw their barcodes from one list.
+        obs.index = pd.Index([f"{label}_{cell}" for cell, label in obs[UPLOAD_COLUMN].items()])
+    return obs
 
 
 def question_of(annotations: pd.DataFrame, parameters: Parameters, two_uploads: bool) -> Question:
     """Read the question from the settings, or raise `InputError` with the valid choices."""
     columns = [name for name in (parameters.group_by, parameters.condition_by) if name is not None]
+    samples = label_column(annotations, parameters.sample_by) if parameters.sample_by else None
     if two_uploads:
         if columns:
             raise InputError(
                 "Two uploads are compared as conditions, so leave out group_by and condition_by. "
                 "To compare them within one cell type, use subset_by."
             )
-        return Question("conditions", annotations[UPLOAD_COLUMN])
+        return Question("conditions", annotations[UPLOAD_COLUMN], samples)
     if len(columns) != 1:
         raise InputError(
             "Give either group_by, to compare cell types or clusters, or condition_by, to compare "
@@ -59,12 +86,10 @@ def question_of(annotations: pd.DataFrame, parameters: Parameters, two_uploads: 
         )
     labels = label_column(annotations, columns[0])
     if parameters.condition_by is not None:
-        return Question("conditions", _two_groups(labels, parameters.groups))
+        return Question("conditions", _two_groups(labels, parameters.groups), samples)
     if parameters.groups:
-        question = Question("groups", _two_groups(labels, parameters.groups))
-    else:
-        question = _markers(labels)
-    return question if parameters.same_donor else _guarded(question, annotations, parameters)
+        return Question("groups", _two_groups(labels, parameters.groups), samples)
+    return replace(_markers(labels), samples=samples)
 
 
 def _two_groups(labels: pd.Series, groups: list[str]) -> pd.Series:
@@ -98,33 +123,4 @@ def _markers(labels: pd.Series) -> Question:
         )
     if unlabelled := labels.isna().sum():
         notes.append(f"{unlabelled:,} cells with no '{labels.name}' count among the rest.")
-    return Question("markers", labels.cat.set_categories(list(sizes.index[usable])), notes)
-
-
-def _guarded(question: Question, annotations: pd.DataFrame, parameters: Parameters) -> Question:
-    """Keep two samples from being compared as cell types, between which a shift cancels."""
-    column, sample_by = str(question.labels.name), parameters.sample_by
-    if question.kind == "groups":
-        _, _, side_a, side_b = next(question.sides())
-        if sample_by and share_no_sample(annotations[sample_by], side_a, side_b):
-            note = f"The groups share no '{sample_by}', so they were compared as conditions."
-            return replace(question, kind="conditions", notes=[note])
-        if names_conditions(column):
-            note = f"'{column}' names conditions, so its groups were compared as conditions."
-            return replace(question, kind="conditions", notes=[note])
-    suspects = sample_columns(annotations) + [column] * names_conditions(column)
-    if sample_by is not None:
-        # The user has said what a sample is, which leaves only the compared column in doubt.
-        suspects = [name for name in suspects if name == column != sample_by]
-    for suspect in suspects:
-        for group, versus, side_a, side_b in question.sides():
-            if share_no_sample(annotations[suspect], side_a, side_b):
-                other = "the other cells" if question.kind == "markers" else f"'{versus}'"
-                raise InputError(
-                    f"'{group}' and {other} come from different samples, going by '{suspect}'. "
-                    "Compared as cell types, differences between donors would pass as stable. "
-                    f"If they are different donors or conditions, use condition_by '{column}' "
-                    f"with two groups, or set sample_by to '{suspect}'. If they are populations "
-                    "from one donor, set same_donor."
-                )
-    return question
+    return Question("markers", labels.cat.set_categories(list(sizes.index[usable]))).noting(*notes)

@@ -6,6 +6,7 @@ import pandas as pd
 from steadycell.analyses.de.parameters import Parameters
 from steadycell.analyses.de.prepared import Prepared
 from steadycell.analyses.shape import Draws
+from steadycell.differential.replication import replication_probability
 from steadycell.differential.verdicts import FEWEST_SAMPLES, Outcomes, Thresholds, judge
 
 _VERDICT_COUNTS = ["n_stable", "n_sensitive", "n_on_edge"]
@@ -19,10 +20,18 @@ def judge_all(
     on_off = prepared.model.genes["on_off"].to_numpy()
     parts, counts = [], []
     for position, comparison in enumerate(prepared.comparisons.to_dict("records")):
-        between_samples = comparison.pop("between_samples")
         for number, test in enumerate(parameters.tests):
             outcomes = _outcomes(prepared, draws, position, number)
-            judged = judge(outcomes, on_off & between_samples, thresholds)
+            judged = judge(outcomes, on_off & prepared.uneven_samples[position], thresholds)
+            chances = replication_probability(
+                outcomes,
+                np.column_stack([draw["score"][position, number] for draw in draws.values()]),
+                prepared.specific_sd[position],
+                prepared.real.detected[:, position].sum(axis=0),
+                thresholds,
+            )
+            after_ranks = judged.columns.get_loc("stability_rank") + 1
+            judged.insert(after_ranks, "replication_probability", chances)
             names = _names(prepared, parameters, position, number)
             part = pd.concat([names, judged, _real_only(prepared, position)], axis=1)
             parts.append(part.sort_values("de_rank"))
@@ -35,9 +44,10 @@ def judge_all(
                     "n_stable": verdicts["stable"],
                     "n_sensitive": verdicts["sensitive"],
                     "n_on_edge": judged["on_edge"].sum(),
+                    "expected_replicating": chances[judged["verdict"] != "not significant"].sum(),
                 }
             )
-    comparisons = pd.DataFrame(counts)
+    comparisons = pd.DataFrame(counts).drop(columns="between_samples")
     if len(draws) < FEWEST_SAMPLES:
         comparisons[_VERDICT_COUNTS] = None
     comparisons[_VERDICT_COUNTS] = comparisons[_VERDICT_COUNTS].astype("Int64")
@@ -50,6 +60,7 @@ def _outcomes(prepared: Prepared, draws: Draws, comparison: int, test: int) -> O
         log_p=real.log_p[comparison, test],
         log_p_adjusted=real.log_p_adjusted[comparison, test],
         log2_fold_change=real.log2_fold_change[comparison],
+        log_p_by_counts=prepared.log_p_by_counts[comparison],
         synthetic_log_p_adjusted=np.column_stack(
             [draw["log_p_adjusted"][comparison, test] for draw in draws.values()]
         ),

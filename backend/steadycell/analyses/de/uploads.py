@@ -6,8 +6,8 @@ from anndata import AnnData
 from scipy import sparse
 
 from steadycell.analyses.de.parameters import Parameters
-from steadycell.analyses.de.question import UPLOAD_COLUMN, upload_labels
-from steadycell.analyses.outline import MIN_GENES, label_column, list_choices
+from steadycell.analyses.de.question import joined_annotations
+from steadycell.analyses.outline import MIN_GENES, list_choices
 from steadycell.analyses.shape import Inputs
 from steadycell.errors import InputError
 
@@ -26,20 +26,27 @@ def join_uploads(inputs: Inputs, parameters: Parameters) -> AnnData:
     names = _common_names(*uploads)
     columns = names[0].isin(names[1]).nonzero()[0]
     columns_b = names[1].get_indexer(names[0][columns])
-    parts = [uploads[0].X[:, columns], uploads[1].X[:, columns_b]]
+    parts = [_genes_at(uploads[0], columns), _genes_at(uploads[1], columns_b)]
     for upload, part in zip(uploads, parts, strict=True):
-        if len(columns) < MIN_GENES or part.sum() < _LEAST_SHARED_COUNTS * upload.X.sum():
+        if len(columns) < MIN_GENES or _total(part) < _LEAST_SHARED_COUNTS * _total(upload.X):
             raise InputError(
                 f"The two uploads share only {len(columns):,} genes. The first has names like "
                 f"{list_choices(names[0][:3])} and the second like {list_choices(names[1][:3])}. "
                 "Both need the same species and the same kind of gene identifier."
             )
     counts = sparse.vstack(parts, format=parts[0].format)
-    joined = AnnData(
-        counts, obs=_annotations(uploads, parameters), var=uploads[0].var.iloc[columns].copy()
-    )
-    has_counts = np.ravel(counts.sum(axis=1)) > 0
+    obs = joined_annotations(uploads[0].obs, uploads[1].obs, parameters)
+    joined = AnnData(counts, obs=obs, var=uploads[0].var.iloc[columns].copy())
+    has_counts = counts @ np.ones(len(columns), counts.dtype) > 0
     return joined if has_counts.all() else joined[has_counts].copy()
+
+
+def _genes_at(cells: AnnData, columns: np.ndarray) -> sparse.csc_array:
+    return cells.X if np.array_equal(columns, np.arange(cells.n_vars)) else cells.X[:, columns]
+
+
+def _total(counts: sparse.csc_array) -> float:
+    return counts.data.sum(dtype=float)
 
 
 def _common_names(first: AnnData, second: AnnData) -> tuple[pd.Index, pd.Index]:
@@ -53,20 +60,3 @@ def _common_names(first: AnnData, second: AnnData) -> tuple[pd.Index, pd.Index]:
 
     pairs = [(a, b) for a in kinds(first) for b in kinds(second) if a.is_unique and b.is_unique]
     return max(pairs, key=lambda pair: pair[0].isin(pair[1]).sum())
-
-
-def _annotations(uploads: tuple[AnnData, AnnData], parameters: Parameters) -> pd.DataFrame:
-    obs = pd.concat([upload.obs for upload in uploads], join="inner")
-    for name in obs.select_dtypes(exclude=["number", "bool"]):
-        obs[name] = obs[name].astype(object).map(str, na_action="ignore").astype("category")
-    if parameters.sample_by is not None:
-        samples = [label_column(upload.obs, parameters.sample_by) for upload in uploads]
-        obs[parameters.sample_by] = pd.Categorical(pd.concat(samples))
-    labels = upload_labels((uploads[0].n_obs, uploads[1].n_obs), parameters)
-    obs[UPLOAD_COLUMN] = labels
-    if not obs.index.is_unique:
-        # Separate 10x runs draw their barcodes from one list.
-        obs.index = pd.Index(
-            [f"{label}_{cell}" for label, cell in zip(labels, obs.index, strict=True)]
-        )
-    return obs

@@ -20,6 +20,10 @@ COLUMNS = {
     "reason": ("Why", "What kept the gene from being stable, or from being tested."),
     "de_rank": ("DE rank", "1 is the smallest p-value in your sample."),
     "stability_rank": ("Stability rank", "1 is the significant gene with the shortest interval."),
+    "expected_replicating": (
+        "Expected to replicate",
+        "How many of the significant genes would be significant again, in the same direction.",
+    ),
     "replication_probability": (
         "Chance to replicate",
         "How likely the gene is to be significant, in the same direction, in another donor.",
