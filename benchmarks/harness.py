@@ -38,6 +38,16 @@ def report(name, rows):
     print(f"\n{name}\n{table.to_string(index=False, float_format='{:.4g}'.format)}", flush=True)
 
 
+def save_picture(figure, path, width=560, height=440):
+    from playwright.sync_api import sync_playwright
+
+    figure.update_layout(width=width, height=height, margin={"t": 20, "r": 20})
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_content(figure.to_html(config={"staticPlot": True}))
+        page.locator(".main-svg").first.screenshot(path=path)
+
+
 def shared(*parts):
     path = FOLDER.parents[1].joinpath("shared", *parts)
     if not path.exists():

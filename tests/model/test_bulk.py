@@ -6,6 +6,7 @@ from scipy import stats
 from steadycell.errors import InputError
 from steadycell.model.bulk import PSEUDO_COUNTS, size_factors
 from steadycell.model.normality import anderson_darling, shapiro_wilk
+from steadycell.model.on_off import known_on_off
 from steadycell.model.shrinkage import moderate_variances, shrink_covariance
 from tests.model.bulks import fit_one_group, simulated_bulk
 
@@ -90,3 +91,28 @@ def test_a_bulk_without_the_cells_genes_is_refused():
     values[:, :50] = 0
     with pytest.raises(InputError, match="same tissue and species"):
         fit_one_group(values, genes=np.arange(50))
+
+
+def test_shrinkage_does_not_inflate_genes_with_a_large_pseudo_count():
+    random = np.random.default_rng(0)
+    values = simulated_bulk(40)[0]
+    # Normal on the plain scale, which the largest pseudo-count suits best.
+    values[:, :100] = np.maximum(random.normal(30, 9, (40, 100)), 1) * values.mean(axis=1)[:, None]
+    values[:, :100] /= values[:, 100:].mean()
+    model = fit_one_group(values)
+    large = np.flatnonzero(model.pseudo_counts[:100] == PSEUDO_COUNTS[-1])
+    assert len(large) > 10
+    assert model.fold_sd[large].max() < 0.45
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["CD4", "XIST", "GSTM1", "CD19", "HLA.DRB5"], [1, 2, 4]),
+        (["ENSG00000010610", "ENSG00000229807.9", "ENSG00000129824"], [1, 2]),
+        (["Cd4", "Xist", "Gstm1", "Cd19", "Eif2s3y"], [1, 4]),
+        (["ENSMUSG00000023274", "ENSMUSG00000086503"], [1]),
+    ],
+)
+def test_sex_and_deletion_genes_are_known_under_any_name(names, expected):
+    assert np.flatnonzero(known_on_off(pd.DataFrame(index=names))).tolist() == expected

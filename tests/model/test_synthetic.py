@@ -119,7 +119,9 @@ def test_pbmc_sequenced_again_is_like_the_real_sample(pbmc):
 def test_pbmc_samples_keep_their_depth_and_no_gene_takes_over(pbmc, scale):
     cells, model = pbmc
     real = np.ravel(cells[:, model.gene_names].X.sum(axis=0))
-    totals = [model.pseudo_bulk(index, scale=scale, seed=0) for index in range(100)]
+    condition = model.conditions[0]
+    shifts = [condition.log_shifts(index, scale, 0)[0] for index in range(100)]
+    totals = list(condition.cells.expected * np.exp(shifts))
     totals += [model.draw(index, scale=scale, seed=0).gene_totals() for index in range(3)]
     for total in totals:
         assert total.sum() == pytest.approx(real.sum(), rel=0.05)

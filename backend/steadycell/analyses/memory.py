@@ -5,7 +5,7 @@ from steadycell.analyses.parameters import BaseParameters
 _LIBRARIES = 600e6
 _BYTES_A_COUNT = 8
 _BYTES_A_CELL = 4000
-_BYTES_A_GENE_IN_A_DRAW = 24
+_BYTES_A_GENE_IN_A_DRAW = 26
 
 
 def peak_bytes(

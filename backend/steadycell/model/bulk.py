@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from steadycell.errors import InputError
 from steadycell.model.normality import anderson_darling, shapiro_wilk
+from steadycell.model.on_off import seen_on_off
 from steadycell.model.shrinkage import moderate_variances, shrink_covariance
 from steadycell.records import record
 from steadycell.references.groups import BulkGroups
@@ -45,6 +46,21 @@ class BulkModel:
         """The standard deviation of log ω, to first order."""
         return self.sd * (1 + self.pseudo_counts / self.levels)
 
+    def own_sd(self) -> np.ndarray:
+        """The part of `fold_sd` that is left by the components that many genes share.
+
+        Those are the ones above the Marchenko-Pastur edge; most reflect a sample's mix of cells.
+        """
+        unit = self.logs[:, ~self.borrowed].astype(np.float64)
+        unit -= unit.mean(axis=0)
+        unit /= np.maximum(np.linalg.norm(unit, axis=0), 1e-12)
+        eigenvalues, axes = np.linalg.eigh(unit @ unit.T)
+        edge = (1 + np.sqrt(unit.shape[1] / (len(unit) - 1))) ** 2
+        left = 1 - np.square(axes[:, eigenvalues > edge].T @ unit).sum(axis=0)
+        shares = np.full(len(self.sd), left.mean())
+        shares[~self.borrowed] = left
+        return self.fold_sd * np.sqrt(shares.clip(0))
+
 
 def fit_bulk(
     values: np.ndarray, groups: BulkGroups, pseudo_bulk: np.ndarray, genes: np.ndarray
@@ -71,7 +87,9 @@ def fit_bulk(
     logs = np.log(cpm[:, own] + pseudo_counts[own])
     centres = logs[codes == groups.closest].mean(axis=0)
     residuals = _centre(logs, codes)
-    variances, own_factors, posterior_freedom = _fit_spread(residuals, freedom, centres)
+    variances, own_factors, posterior_freedom = _fit_spread(
+        residuals, freedom, centres, pseudo_counts[own]
+    )
     kept_logs = np.zeros(cpm.shape, np.float32)
     kept_logs[:, own] = residuals + centres
     sd, factors = np.zeros(len(genes)), np.zeros((len(own_factors), len(genes)))
@@ -89,7 +107,7 @@ def fit_bulk(
         pseudo_counts=pseudo_counts,
         levels=levels,
         borrowed=~own,
-        on_off=_is_on_off(closest),
+        on_off=seen_on_off(closest),
         logs=kept_logs,
         cpm_per_count=cpm_per_count,
     )
@@ -125,11 +143,13 @@ def _choose_pseudo_counts(cpm: np.ndarray, codes: np.ndarray, freedom: int) -> n
 
 
 def _fit_spread(
-    residuals: np.ndarray, freedom: int, centres: np.ndarray
+    residuals: np.ndarray, freedom: int, centres: np.ndarray, pseudo_counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float]:
     if len(residuals) >= CORRELATED_COHORT:
-        shrunk = shrink_covariance(residuals, freedom)
-        return shrunk.variances, shrunk.factors, np.inf
+        # A large pseudo-count makes a variance small, so they are compared as fold changes.
+        to_folds = 1 / (1 - pseudo_counts * np.exp(-centres))
+        shrunk = shrink_covariance(residuals * to_folds, freedom)
+        return shrunk.variances / to_folds**2, shrunk.factors, np.inf
     variances, posterior_freedom = (residuals**2).sum(axis=0) / freedom, np.inf
     if freedom + 1 < SMALL_COHORT:
         variances, posterior_freedom = moderate_variances(variances, freedom, centres)
@@ -141,10 +161,3 @@ def _borrow(fold_sd: np.ndarray, own: np.ndarray, levels: np.ndarray) -> np.ndar
     lenders = np.flatnonzero(own)[np.argsort(levels[own], kind="stable")]
     typical = ndimage.median_filter(fold_sd[lenders], min(_NEIGHBOURS, len(lenders)))
     return typical[np.searchsorted(levels[lenders], levels[~own]).clip(max=len(lenders) - 1)]
-
-
-def _is_on_off(cpm: np.ndarray) -> np.ndarray:
-    """Genes that are off in some samples and high in others. A few off need a clear gap."""
-    high = np.quantile(cpm, 0.9, axis=0, method="higher")
-    off, on = (cpm <= 0.02 * high).mean(axis=0), (cpm >= 0.15 * high).mean(axis=0)
-    return (high >= 10) & ((off >= 0.15) | (off >= 0.05) & (off + on >= 0.85))

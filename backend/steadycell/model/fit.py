@@ -9,22 +9,14 @@ from anndata import AnnData
 from steadycell.analyses.outline import label_column
 from steadycell.analyses.parameters import SyntheticParameters
 from steadycell.context import Context, fingerprint
-from steadycell.genes.matching import match_genes
 from steadycell.model import description
 from steadycell.model.bulk import BulkModel, fit_bulk
 from steadycell.model.cells import CellModel, Marginals, cell_scores, fit_cells, fit_marginals
 from steadycell.model.gene_selection import TOO_RARE, expressed_genes, most_variable
+from steadycell.model.on_off import known_on_off
 from steadycell.model.synthetic import Condition, Model
-from steadycell.references.agreement import marker_genes
-from steadycell.references.groups import choose_samples
+from steadycell.references.pairing import pair_bulk
 from steadycell.sample import Sample
-
-# Off or on with a donor's sex or a common deletion, even where a small bulk does not show it.
-_ON_OFF_GENES = (
-    *("XIST", "TSIX", "RPS4Y1", "RPS4Y2", "DDX3Y", "EIF1AY", "EIF2S3Y", "KDM5D", "UTY", "USP9Y"),
-    *("ZFY", "PRKY", "TXLNGY", "TMSB4Y", "NLGN4Y", "TTTY14", "TTTY15", "LINC00278"),
-    *("HLA-DRB3", "HLA-DRB4", "HLA-DRB5", "GSTM1", "GSTT1", "UGT2B17"),
-)
 
 
 @dataclass(frozen=True)
@@ -125,18 +117,8 @@ def _fit_reference(
     genes: np.ndarray,
     parameters: SyntheticParameters,
 ) -> tuple[BulkModel, list[str]]:
-    match = match_genes(cells.var, bulk.var)
-    values = match.collapse(bulk.X)
-    pseudo_bulk = sample.gene_totals()
-    groups = choose_samples(
-        values,
-        bulk.obs,
-        pseudo_bulk,
-        markers=marker_genes(sample.counts, pseudo_bulk),
-        group_by=parameters.bulk_group_by,
-        group=parameters.bulk_group,
-    )
-    return fit_bulk(values, groups, pseudo_bulk, genes), [*match.notes, *groups.notes]
+    pairing = pair_bulk(cells.var, sample, bulk, parameters.bulk_group_by, parameters.bulk_group)
+    return fit_bulk(pairing.values, pairing.groups, pairing.pseudo_bulk, genes), pairing.notes
 
 
 def _gene_table(var: pd.DataFrame, bulks: list[BulkModel]) -> pd.DataFrame:
@@ -146,8 +128,7 @@ def _gene_table(var: pd.DataFrame, bulks: list[BulkModel]) -> pd.DataFrame:
     return table.assign(
         bulk_sd=np.mean([bulk.fold_sd for bulk in bulks], axis=0),
         borrowed=np.any([bulk.borrowed for bulk in bulks], axis=0),
-        on_off=np.any([bulk.on_off for bulk in bulks], axis=0)
-        | var.index.str.upper().isin(_ON_OFF_GENES),
+        on_off=np.any([bulk.on_off for bulk in bulks], axis=0) | known_on_off(var),
     )
 
 

@@ -30,6 +30,10 @@ class Condition:
     bulk: BulkModel
     donors: np.ndarray
 
+    def among(self, cells: np.ndarray | None) -> np.ndarray:
+        """Which of this condition's cells stand at these positions in the whole."""
+        return np.flatnonzero(np.isin(self.rows, self.rows if cells is None else cells))
+
     def log_shifts(self, index: int, scale: float, seed: int) -> np.ndarray:
         """Biological samples × genes: the log of what multiplies each mean (Eq. 11)."""
         shifts = []
@@ -94,29 +98,27 @@ class Model:
         self, index: int, *, scale: float, seed: int, cells: np.ndarray | None = None
     ) -> Sample:
         """The counts of sample `index` (from 0), for the cells at these increasing positions."""
-        parts, rows = [], []
-        for number, condition in enumerate(self.conditions):
-            wanted = np.arange(len(condition.rows))
-            if cells is not None:
-                wanted = wanted[np.isin(condition.rows, cells)]
-            random = np.random.default_rng([seed, index, _COUNTS, number])
-            shifts = condition.log_shifts(index, scale, seed)
-            parts.append(condition.cells.draw(shifts, random, wanted))
-            rows.append(condition.rows[wanted])
-        return parts[0] if len(parts) == 1 else _interleave(parts, rows)
+        parts = self.draw_conditions(index, scale=scale, seed=seed, cells=cells)
+        if len(parts) == 1:
+            return parts[0]
+        return _interleave(parts, [part.rows[part.among(cells)] for part in self.conditions])
+
+    def draw_conditions(
+        self, index: int, *, scale: float, seed: int, cells: np.ndarray | None = None
+    ) -> list[Sample]:
+        """As `draw`, with each condition's cells apart, which saves a copy."""
+        return [
+            condition.cells.draw(
+                condition.log_shifts(index, scale, seed),
+                np.random.default_rng([seed, index, _COUNTS, number]),
+                condition.among(cells),
+            )
+            for number, condition in enumerate(self.conditions)
+        ]
 
     def real(self, adata: AnnData, cells: np.ndarray | None = None) -> Sample:
         """The counts that the model was fitted to, on the same genes as its draws."""
         return Sample.of(adata).select(cells, self.gene_columns)
-
-    def pseudo_bulk(self, index: int, *, scale: float, seed: int) -> np.ndarray:
-        """Each gene's expected total in sample `index`."""
-        return np.vstack(
-            [
-                condition.cells.expected * np.exp(condition.log_shifts(index, scale, seed))
-                for condition in self.conditions
-            ]
-        ).sum(axis=0)
 
 
 def _interleave(parts: list[Sample], rows: list[np.ndarray]) -> Sample:

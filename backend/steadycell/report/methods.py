@@ -13,6 +13,8 @@ _REFERENCES = {
     "Schäfer": "Schäfer J, Strimmer K (2005). A shrinkage approach to large-scale covariance "
     "matrix estimation and implications for functional genomics. Statistical Applications in "
     "Genetics and Molecular Biology 4, 32.",
+    "Stephens": "Stephens M (2017). False discovery rates: a new deal. Biostatistics 18(2), "
+    "275-294.",
     "Benjamini": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
     "practical and powerful approach to multiple testing. Journal of the Royal Statistical "
     "Society B 57(1), 289-300.",
