@@ -33,8 +33,9 @@ def correlations_plot(result: Result) -> go.Figure:
             row=1,
             col=position + 1,
         )
-    axis = {**BARE_AXIS, "type": "category", "showline": False, "title": "Genes"}
-    figure.update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")
+    axis = {**BARE_AXIS, "type": "category", "showline": False}
+    figure.update_xaxes(**axis, title={"text": "Genes, like ones together", "standoff": 4})
+    figure.update_yaxes(**axis, autorange="reversed")
     reading = (
         "Synthetic correlations are weaker by design, since those of a small bulk are partly noise."
         if metric_of(metrics, "correlation_attainable", 1)
@@ -78,7 +79,7 @@ def spread_plot(result: Result) -> go.Figure:
     traces = against_diagonal(
         genes["bulk_sd"], genes["synthetic_sd"], genes["gene"].map(plain), SYNTHETIC
     )
-    axis = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+    axis = {"type": "log", "dtick": 1}
     return styled(
         go.Figure(traces),
         title="How much each gene varies",
@@ -86,6 +87,6 @@ def spread_plot(result: Result) -> go.Figure:
         "bulk samples. Genes with few counts in the cells lie above it, from counting noise.",
         height=400,
         showlegend=False,
-        xaxis={**axis, "title": "Standard deviation in the bulk"},
-        yaxis={**axis, "title": "Standard deviation in synthetic samples"},
+        xaxis={**axis, "title": "Bulk: standard deviation"},
+        yaxis={**axis, "title": "Synthetic: standard deviation"},
     )

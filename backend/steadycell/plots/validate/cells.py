@@ -18,8 +18,8 @@ from steadycell.plots.validate.panels import (
 from steadycell.result import Result
 
 _STATISTICS = {
-    "gene_mean": "Mean of each gene (log expression)",
-    "gene_variance": "Variance of each gene (log expression)",
+    "gene_mean": "Mean of each gene's log expression (log10)",
+    "gene_variance": "Variance of each gene's log expression (log10)",
     "library_size": "Library size of each cell (log10 counts)",
     "detection": "Share of genes detected in each cell",
     "cell_distance": "Distance between two cells (20 PCs)",
@@ -48,7 +48,9 @@ def umap_plot(result: Result) -> go.Figure:
                 row=1,
                 col=position + 1,
             )
-    figure.update_xaxes(**BARE_AXIS, title="UMAP 1").update_yaxes(**BARE_AXIS)
+    figure.update_xaxes(**BARE_AXIS, title={"text": "UMAP 1", "standoff": 4}).update_yaxes(
+        **BARE_AXIS
+    )
     return wide(
         figure,
         title="Real and synthetic cells",
@@ -56,7 +58,7 @@ def umap_plot(result: Result) -> go.Figure:
         "its real cluster. mLISI is 2 when they mix with real cells and 1 when they lie apart. "
         "λ = 0 is the same donor sequenced again; a larger λ adds variation between donors.",
         height=340,
-        yaxis_title="UMAP 2",
+        yaxis_title={"text": "UMAP 2", "standoff": 4},
     )
 
 
@@ -67,6 +69,8 @@ def statistics_plot(result: Result) -> go.Figure:
         fill = REAL if not number else SYNTHETIC if scale else OTHER
         for position, statistic in enumerate(_STATISTICS):
             values = rows.loc[rows["statistic"] == statistic, "value"]
+            if statistic.startswith("gene"):
+                values = np.log10(values[values > 0])
             figure.add_trace(violin(values, name, fill), **cell_at(position, 3))
     return wide(
         figure.update_xaxes(tickangle=0, tickfont_size=11),

@@ -14,7 +14,6 @@ from steadycell.plots.validate.panels import (
     cell_at,
     metric_of,
     panels,
-    violin,
     wide,
 )
 from steadycell.result import Result
@@ -25,6 +24,7 @@ _MEASURES = {
     "variance_concordance": "Concordance of the variances",
 }
 _LOG_AXIS = {"type": "log", "dtick": 1, "exponentformat": "none"}
+_BOX = (0.05, 0.25, 0.5, 0.75, 0.95)
 _CELL_PANELS_IN_A_ROW = 4
 
 
@@ -84,7 +84,7 @@ def generators_plot(result: Result) -> go.Figure:
         figure.add_vline(1, line=GUIDE, row=1, col=position + 1)
         figure.update_xaxes({} if "concordance" in measure else _LOG_AXIS, col=position + 1)
     return wide(
-        figure.update_yaxes(autorange="reversed", ticks=""),
+        figure.update_yaxes(range=[len(table) - 1.5, -0.8], ticks=""),
         title="Ways to make samples, against real donors",
         caption="The dashed line is a perfect match with the held-out donors. Concordance is high "
         "only when the right genes vary, and by the right amount. The three grey methods use no "
@@ -102,22 +102,25 @@ def variances_plot(result: Result) -> go.Figure:
     titles = {"variance": "Between pseudo-bulks", "icc": "Between cells of different samples"}
     axes = {"variance": "Variance of a gene (log10)", "icc": "Share due to the sample (ICC, %)"}
     columns = [column for column in titles if shown[column].notna().any()]
-    figure = panels([titles[column] for column in columns], horizontal_spacing=0.08)
+    figure = panels(
+        [titles[column] for column in columns], shared_yaxes=True, horizontal_spacing=0.04
+    )
     for position, column in enumerate(columns):
         where, known = cell_at(position, len(columns)), shown.dropna(subset=column)
         for label, fill, rows in by_generator(known):
-            trace = violin(rows[column], label.replace(", ", "<br>"), fill)
-            figure.add_trace(trace, **where)
+            low, q1, median, q3, high = rows[column].quantile(_BOX).to_numpy()[:, None]
+            box = {"lowerfence": low, "q1": q1, "median": median, "q3": q3, "upperfence": high}
+            figure.add_box(y=[label], line={"color": fill, "width": 1.5}, **box, **where)
         real = known.loc[known["generator"] == "real", column]
         if len(real):
-            figure.add_hline(real.median(), line=GUIDE, **where)
-        figure.update_yaxes(title=axes[column], **where)
+            figure.add_vline(real.median(), line=GUIDE, **where)
+        figure.update_xaxes(title=axes[column], **where)
     return wide(
-        figure.update_xaxes(tickfont_size=11),
+        figure.update_yaxes(autorange="reversed", ticks=""),
         title="Variation between samples, gene by gene",
-        caption="Each shape is a distribution over genes, and the dashed line is the real donors' "
-        "median. The intraclass correlation (ICC) is the share of a gene's variation between "
-        "cells that comes from which sample they are in.",
+        caption="A box holds half of the genes and its whiskers 90%; the dashed line is the real "
+        "donors' median. The intraclass correlation (ICC) is the share of a gene's variation "
+        "between cells that comes from which sample they are in.",
         height=420,
     )
 
@@ -138,7 +141,9 @@ def genes_plot(result: Result) -> go.Figure:
         for column, (_, own) in enumerate(scales, 1):
             traces = against_diagonal(real[name], own[name], real["gene"].map(plain), SYNTHETIC)
             figure.add_traces(traces, row, column)
-    figure.update_xaxes(title="Real donors").update_yaxes(title="Synthetic samples", col=1)
+    figure.update_xaxes(title={"text": "Real donors", "standoff": 4}).update_yaxes(
+        title="Synthetic samples", col=1
+    )
     return wide(
         figure.update_xaxes(_LOG_AXIS, row=2).update_yaxes(_LOG_AXIS, row=2),
         title="Each gene's mean and variance across samples",
