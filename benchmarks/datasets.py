@@ -5,6 +5,7 @@ import pandas as pd
 
 from benchmarks.harness import RESULTS
 from steadycell.files import atomic_path
+from steadycell.io.write import write_sample
 from steadycell.simulation import simulate
 
 
@@ -25,6 +26,14 @@ def simulated_files(n_cells, n_genes=20_000, n_types=10, depth=2500, bulk_sample
         with atomic_path(cells) as path:
             made.cells.write_h5ad(path)
     return cells, bulk
+
+
+def tenx_folder(cells):
+    """The cells of an h5ad file as Cell Ranger's matrix folder, beside it."""
+    folder = cells.with_name("10x")
+    if not folder.exists():
+        write_sample(anndata.read_h5ad(cells), folder, "10x")
+    return folder
 
 
 def simulated(*sizes, **options):

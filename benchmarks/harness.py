@@ -1,7 +1,6 @@
 """What all benchmarks share: clocks, peers, the paper's data size and the printed table."""
 
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import pandas as pd
 
 FOLDER = Path(__file__).resolve().parent
 RESULTS = FOLDER / "results"
-PEERS = ("scdesigner", "illico", "scstability", "scanpy", "igraph")
+PEERS = ("scdesigner", "illico", "scstability", "scanpy", "igraph", "numba>=0.63")
 
 
 def cpu_seconds(function, repeat=3):
@@ -26,8 +25,9 @@ def cpu_seconds(function, repeat=3):
 
 
 def peak_megabytes():
-    """This process's peak resident memory (Linux)."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """This process's peak resident memory (Linux). getrusage would count its parent's too."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
 def report(name, rows):

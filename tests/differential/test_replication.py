@@ -50,7 +50,7 @@ def test_the_chance_is_calibrated_when_the_truth_is_known(noise_sd, specific_sd)
 
 def test_lucky_genes_among_nulls_are_not_expected_to_replicate():
     real = np.random.default_rng(0).normal(size=N_GENES)
-    assert forecast(real, 1.0)[0].max() < 0.1
+    assert forecast(real, 1.0)[0].sum() < 1, "genes expected to replicate, of 6,000"
 
 
 def test_a_fold_change_threshold_lowers_the_chance():

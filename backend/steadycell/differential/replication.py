@@ -15,7 +15,7 @@ from steadycell.differential.verdicts import Outcomes, Thresholds
 from steadycell.sample import Sample
 
 _GENES_A_PRIOR = 200
-_ITERATIONS = 20
+_ITERATIONS = 100
 _FEWEST_COUNTS = 20
 
 
@@ -86,13 +86,18 @@ def _posterior_weights(
     largest = np.log2(2 * np.abs(observed).max() + 1)
     prior_variances = np.append(0, 4 ** np.arange(-2, largest, 0.5))
     total = prior_variances + variance[:, None]
-    likelihoods = np.exp(-(observed[:, None] ** 2) / (2 * total)) / np.sqrt(total)
+    likelihoods = np.exp(-(observed[:, None] ** 2) / (2 * total)) / np.sqrt(total) + 1e-100
     order = np.argsort(detected, kind="stable")
-    for genes in np.array_split(order, max(len(order) // _GENES_A_PRIOR, 1)):
-        own, mixture = likelihoods[genes], np.ones(len(prior_variances))
-        for _ in range(_ITERATIONS):
-            mixture *= (1 / (own @ mixture)) @ own / len(genes)
-        likelihoods[genes] = own * mixture
+    n_priors = max(len(order) // _GENES_A_PRIOR, 1)
+    size = len(order) // n_priors
+    firsts = np.linspace(0, len(order) - size, n_priors).astype(int)
+    fitted = likelihoods[order[firsts[:, None] + np.arange(size)]]
+    # EM is slow to tell no effect from a small one, so no effect starts with half of the weight.
+    mixtures = np.ones((n_priors, len(prior_variances)))
+    mixtures[:, 0] = len(prior_variances)
+    for _ in range(_ITERATIONS):
+        mixtures *= ((1 / (fitted @ mixtures[..., None])).mT @ fitted)[:, 0] / size
+    likelihoods[order] *= mixtures[np.arange(len(order)) * n_priors // len(order)] + 1e-9
     return likelihoods / likelihoods.sum(axis=1, keepdims=True), prior_variances
 
 
