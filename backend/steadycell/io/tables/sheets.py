@@ -1,0 +1,105 @@
+"""A table of annotations as text: its header, its names, and what each column holds."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from steadycell.errors import InputError
+from steadycell.io.found import some
+from steadycell.io.labels import GROUPING
+from steadycell.io.names import BARCODE, OBSERVATION_HEADING, heading
+from steadycell.io.tables.numbers import Numbers, is_missing, looks_like_number
+from steadycell.io.tables.rows import Row
+from steadycell.io.text import tidy
+
+_MAX_TITLE_ROWS = 50
+_GENOTYPE = re.compile(r"(?:(.)\1/?)+|(.)/\2|.?")
+
+
+def as_columns(rows: list[Row]) -> pd.DataFrame:
+    """All rows, header and titles included, by line number."""
+    table = pd.DataFrame(
+        [row.cells for row in rows], index=[row.line for row in rows], dtype=object
+    )
+    return table.fillna("").apply(lambda column: _mapped(column, tidy))
+
+
+def _mapped(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
+    codes, levels = pd.factorize(column)
+    return pd.Series(np.array([*map(change, levels)], object)[codes], column.index, dtype=object)
+
+
+def under_header(
+    rows: list[Row], table: pd.DataFrame, key: int, is_matched: np.ndarray
+) -> tuple[pd.DataFrame, int]:
+    """The table below its header, with titles, and the number of rows that were above it."""
+    first = int(is_matched.argmax())
+    width = Counter(len(rows[row].cells) for row in np.flatnonzero(is_matched)).most_common(1)[0][0]
+    used = (table[is_matched] != "").any().to_numpy()
+    left, right = used.argmax(), len(used) - used[::-1].argmax()
+    headers = {}
+    for place in range(min(first, _MAX_TITLE_ROWS)):
+        cells = table.iloc[place].tolist()
+        # R leaves out the title of the row names.
+        is_short = not cells[right - 1] and all(cells[left : right - 1])
+        if is_short and (len(rows[place].cells) < width or not _is_key_title(cells[key])):
+            cells = [*cells[:left], "", *cells[left:-1]]
+        is_title = right - left == 2 and " " in "".join(cells) and not cells[left]
+        n_titles = sum(bool(cell) for column, cell in enumerate(cells) if column != key)
+        is_remark = cells[left].startswith(("```", "sep=")) or "".join(cells).startswith("# ")
+        if n_titles >= (used.sum() - 1) / 2 and not BARCODE.search(cells[key]):
+            is_plain = not is_title and not is_remark
+            headers[place] = ((_is_key_title(cells[key]), is_plain, n_titles, -place), cells)
+    if not headers:
+        titles = [f"column {place + 1}" for place in range(table.shape[1])]
+        return table.set_axis(titles, axis=1), 0
+    place = max(headers, key=lambda one: headers[one][0])
+    for row in np.flatnonzero(is_matched):
+        if any(map(str.strip, rows[row].cells[max(width, len(rows[place].cells)) :])):
+            raise InputError(
+                f"Line {rows[row].line:,} has more fields than the header. Put quotes around a "
+                "label that holds the separator."
+            )
+    return table.iloc[place + 1 :].set_axis(headers[place][1], axis=1), place
+
+
+def _is_key_title(cell: str) -> bool:
+    return bool(OBSERVATION_HEADING.fullmatch(heading(cell))) or heading(cell) in ("id", "name")
+
+
+def typed(title: str, column: pd.Series, notes: list[str]) -> pd.Series:
+    """Numbers where the column measures something; else labels, of which NA can be one."""
+    levels = [level for level in column.unique() if not is_missing(level)]
+    if not levels or not all(map(looks_like_number, levels)):
+        return _one_spelling(title, column, notes)
+    try:
+        values = Numbers().parse(levels).astype(np.float64)
+    except InputError:
+        values = Numbers("point").parse(levels)
+    is_padded = any(re.match(r"0\d", level) for level in levels)
+    if is_padded or not np.isfinite(values).all():
+        return column
+    if not (values % 1).any() and "NA" in column.to_numpy() and len(levels) <= 200:
+        whole = {level: str(int(value)) for level, value in zip(levels, values, strict=True)}
+        return _mapped(column, lambda level: whole.get(level, level))
+    if (values % 1).any() and GROUPING.search(title) and len(levels) <= 200:
+        return column
+    return column.map(dict(zip(levels, values, strict=True))).astype(np.float64)
+
+
+def _one_spelling(title: str, column: pd.Series, notes: list[str]) -> pd.Series:
+    """Control, control and Control. are one label. A and a, or AA and Aa, are not."""
+    commonest: dict[str, str] = {}
+    changes = {}
+    for level in column.value_counts().index:
+        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+        if not _GENOTYPE.fullmatch(key) and commonest.setdefault(key, level) != level:
+            changes[level] = commonest[key]
+    if changes:
+        merged = some(f"'{old}' as '{new}'" for old, new in changes.items())
+        notes.append(f"In '{title}', spellings of one label were merged: {merged}.")
+    return _mapped(column, lambda level: changes.get(level, level))
