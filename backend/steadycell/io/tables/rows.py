@@ -137,11 +137,11 @@ def workbook_sheets(file: File) -> dict[str, list[Row]]:
     sheets = {}
     with (
         file.plain.open("rb") as stream,
-        CalamineWorkbook.from_filelike(stream, load_merged_cells=False) as book,
+        CalamineWorkbook.from_filelike(stream) as book,
     ):
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                content = book.get_sheet_by_name(sheet.name)
+                content = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 first = (content.start or (0, 0))[0] + 1
                 rows = enumerate(content.to_python(), first)
                 texts = (Row(line, [_cell_text(cell) for cell in cells]) for line, cells in rows)
