@@ -1,13 +1,16 @@
-"""`steadycell references`: named bulks, and outside files added by hand."""
+"""`steadycell references`: named bulks, their check, and outside files added by hand."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from steadycell.errors import InputError
+from steadycell_cli.options import command_with, option, read_options
+
 app = typer.Typer(
-    help="List, add and remove bulk references, and add downloads by hand. They are kept in "
-    "STEADYCELL_REFERENCE_DIR, by default in your own data folder.",
+    help="List, check, add and remove bulk references, and add downloads by hand. They are kept "
+    "in STEADYCELL_REFERENCE_DIR, by default in your own data folder.",
     no_args_is_help=True,
 )
 
@@ -32,6 +35,40 @@ def list_all() -> None:
     typer.echo(f"Kept in {cache_folder()}", err=True)
 
 
+def _check(
+    *,
+    json: bool,
+    bulk_group_by: str | None = None,
+    bulk_group: str | None = None,
+    **options: Any,
+) -> None:
+    from steadycell.analyses.sources import Sources
+    from steadycell.references.fairness import check_bulk
+
+    inputs = Sources.split(**options)[0].read()
+    if inputs.bulk is None:
+        raise InputError("Give --bulk or --tissue.")
+    check = check_bulk(inputs.cells, inputs.bulk, group_by=bulk_group_by, group=bulk_group)
+    lines = [check.summary, *(f"- {note}" for note in (*check.warnings, *check.notes))]
+    typer.echo(check.model_dump_json(indent=2) if json else "\n".join(lines))
+
+
+_CHECK_OPTIONS = [
+    option("cells", list[Path], ..., metavar="PATH", help="Single-cell counts."),
+    option("bulk", list[Path] | None, metavar="PATH", help="Bulk counts."),
+    option("tissue", str | None, metavar="NAME", help="A GTEx tissue or a saved reference."),
+    option("sample_sheet", Path | None, metavar="PATH", help="A table of the bulk's samples."),
+    option("bulk_group_by", str | None, metavar="COLUMN", help="The sheet's column of groups."),
+    option("bulk_group", str | None, metavar="NAME", help="Use only this group."),
+    option("json", bool, False, help="Print JSON."),
+    *read_options("Reading the cells", leave_out=["strand"]),
+    *read_options("Reading the bulk", "bulk_", leave_out=["genome", "min_counts"]),
+]
+app.command("check")(
+    command_with(_CHECK_OPTIONS, "Match the genes, and say if a bulk suits these cells.", _check)
+)
+
+
 @app.command()
 def add(
     name: Name,
@@ -43,14 +80,18 @@ def add(
         float | None, typer.Option(help="The scale that 'validate' suggested for this bulk.")
     ] = None,
     replace: Annotated[bool, typer.Option(help="Overwrite a reference of this name.")] = False,
+    orientation: Annotated[str | None, typer.Option(help="As --bulk-orientation.")] = None,
+    strand: Annotated[str | None, typer.Option(help="As --bulk-strand.")] = None,
 ) -> None:
     """Save a bulk under a name."""
+    from steadycell.analyses.parameters import parse
     from steadycell.io.annotations import annotate
+    from steadycell.io.options import ReadOptions
     from steadycell.io.read import read_bulk
     from steadycell.references.fairness import check_bulk
     from steadycell.references.library import ReferenceLibrary
 
-    counts = read_bulk(bulk if len(bulk) > 1 else bulk[0])
+    counts = read_bulk(bulk, parse(ReadOptions, {"orientation": orientation, "strand": strand}))
     if sample_sheet is not None:
         counts = annotate(counts, sample_sheet)
     check = check_bulk(None, counts)
@@ -58,6 +99,19 @@ def add(
     typer.echo(f"Added '{entry.title}' ({entry.n_samples} samples).")
     for note in (*check.warnings, *counts.uns["notes"], *check.notes):
         typer.echo(f"- {note}")
+
+
+@app.command()
+def suggest_scale(
+    name: Name,
+    scale: Annotated[float | None, typer.Argument(help="Leave it out to forget it.")] = None,
+) -> None:
+    """Keep with a reference or tissue the scale that 'validate' suggested for it."""
+    from steadycell.references.library import ReferenceLibrary
+
+    entry = ReferenceLibrary().suggest_scale(name, scale)
+    suggested = "no scale" if scale is None else f"a scale of {scale:g}"
+    typer.echo(f"'{entry.title}' now suggests {suggested}.")
 
 
 @app.command()
@@ -110,7 +164,7 @@ def add_mouse_genes(file: File) -> None:
 
 @app.command()
 def add_mouse_go(file: File) -> None:
-    """Add GO annotations for mouse, from the Gene Ontology's mgi.gaf.gz."""
+    """Add GO annotations for mouse, from the Gene Ontology's MOUSE-mod.gaf.gz."""
     from steadycell.genes.ontology import mouse_go_source
 
     mouse_go_source().add([file])

@@ -44,7 +44,8 @@ def restore_dates(names: list[str], ids: Sequence[str]) -> tuple[list[str], list
     restored, notes = list(names), []
     settled = [row for row, symbols in options.items() if len(symbols) == 1]
     if settled:
-        capitals = sum(name.isupper() for name in names) > sum(name.istitle() for name in names)
+        others = [name for row, name in enumerate(names) if row not in options]
+        capitals = sum(map(str.isupper, others)) >= sum(map(str.istitle, others))
         for row in settled:
             restored[row] = options[row][0] if capitals else options[row][0].capitalize()
         notes.append(

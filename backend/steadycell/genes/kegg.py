@@ -39,7 +39,8 @@ def _convert(code: str, files: list[Path], target: Path) -> None:
     titles = dict(_records(files[1], rf"{pathway_id}\t(.+?)(?: - \w+ \w+ \([\w ]+\))?"))
     # The last field is "SYMBOL, ALIAS; description", or a description alone.
     genes = dict(_records(files[2], rf"{gene_id}\t(?:.*\t)?(.*)"))
-    if sum(pathway in titles and gene in genes for pathway, gene in links) < 0.99 * len(links):
+    known = [pathway for pathway, gene in links if pathway in titles and gene in genes]
+    if len(known) < 0.99 * len(links) or len(set(known)) < 0.9 * len(titles):
         raise InputError("Its lists of pathways and genes are incomplete.")
     members = [
         (f"{titles[pathway]} ({pathway})", re.split("[,;]", genes[gene])[0])

@@ -11,10 +11,21 @@ from pyarrow import compute, parquet
 
 from steadycell.errors import InputError
 from steadycell.genes.identifiers import Identifiers, loose, modern, positions
-from steadycell.references.sources import Source, cache_folder
+from steadycell.references.sources import Source, cache_folder, unpacked
 
 TABLES = Path(__file__).parent / "tables"
 _MOUSE_TAXON = "10090"
+
+
+def read_columns(path: Path) -> dict[str, pa.Array]:
+    table = parquet.ParquetFile(path).read(use_threads=False)
+    return {name: table[name].combine_chunks().cast(pa.string()) for name in table.column_names}
+
+
+def listed_items(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Every item of a column of lists such as `a|b`, and its row."""
+    lists = compute.split_pattern(column, "|")
+    return lists.flatten(), lists.value_parent_indices().to_numpy()
 
 
 class GeneTable:
@@ -24,9 +35,8 @@ class GeneTable:
     """
 
     def __init__(self, path: Path) -> None:
-        self._columns = parquet.ParquetFile(path).read(use_threads=False)
-        self.entrez = self._columns["entrez"].combine_chunks()
-        self.symbols = self._columns["symbol"].combine_chunks()
+        self._columns = read_columns(path)
+        self.entrez, self.symbols = self._columns["entrez"], self._columns["symbol"]
         self.keys = modern(loose(self.symbols))
 
     def resolve(self, ids: Identifiers) -> np.ndarray:
@@ -61,17 +71,12 @@ class GeneTable:
 
     @cached_property
     def _ensembl(self) -> tuple[pa.Array, np.ndarray]:
-        return self._listed("ensembl")
+        return listed_items(self._columns["ensembl"])
 
     @cached_property
     def _aliases(self) -> tuple[pa.Array, np.ndarray]:
-        aliases, genes = self._listed("aliases")
+        aliases, genes = listed_items(self._columns["aliases"])
         return loose(aliases), genes
-
-    def _listed(self, column: str) -> tuple[pa.Array, np.ndarray]:
-        """Every item of a column of lists, and its gene."""
-        lists = compute.split_pattern(self._columns[column].combine_chunks(), "|")
-        return lists.flatten(), lists.value_parent_indices().to_numpy()
 
 
 @cache
@@ -107,9 +112,8 @@ def mouse_genes_source() -> Source:
 
 def _convert_gene_info(files: list[Path], target: Path) -> None:
     columns = ["#tax_id", "GeneID", "Symbol", "Synonyms", "dbXrefs", "type_of_gene"]
-    info = pd.read_csv(
-        files[0], sep="\t", usecols=columns, dtype=str, na_filter=False, compression="gzip"
-    )
+    with unpacked(files[0]) as file:
+        info = pd.read_csv(file, sep="\t", usecols=columns, dtype=str, na_filter=False)
     info = info[(info["#tax_id"] == _MOUSE_TAXON) & (info["type_of_gene"] != "biological-region")]
     if info.empty:
         raise InputError("It lists no mouse genes.")

@@ -75,12 +75,14 @@ def _samples(check: BulkCheck) -> pd.DataFrame:
     """A row per sample, with the legend entry and colour that both plots give it."""
     samples = pd.DataFrame([sample.model_dump() for sample in check.samples])
     used = samples["left_out"] == ""
-    shades = {group.name: colour(position) for position, group in enumerate(check.groups)}
+    places = {group.name: place for place, group in enumerate(check.groups)}
+    place = samples["group"].map(places).where(used, len(places)).astype(int)
     names = samples["group"].map(plain) if len(check.groups) > 1 else "used"
     status = np.where(samples["unusual"], "unusual, but kept", "used")
     return samples.assign(
         entry=np.where(used, names, "left out"),
-        shade=np.where(used, samples["group"].map(shades), MUTED),
+        place=place,
+        shade=np.where(used, place.map(colour), MUTED),
         tooltip=[
             f"<b>{plain(sample.name)}</b><br>{sample.library_size:,.0f} counts<br>"
             + (f"left out: {plain(sample.left_out)}" if sample.left_out else state)
@@ -92,7 +94,7 @@ def _samples(check: BulkCheck) -> pd.DataFrame:
 def pca_plot(check: BulkCheck) -> go.Figure:
     samples = _samples(check).dropna(subset="pc1")
     figure = go.Figure()
-    for (entry, shade), part in samples.groupby(["entry", "shade"], sort=False):
+    for (_, entry, shade), part in samples.groupby(["place", "entry", "shade"]):
         figure.add_scatter(
             x=part["pc1"],
             y=part["pc2"],
@@ -131,18 +133,19 @@ def pca_plot(check: BulkCheck) -> go.Figure:
 
 def library_size_plot(check: BulkCheck) -> go.Figure:
     samples = _samples(check).sort_values("library_size", ascending=False, ignore_index=True)
+    named = len(samples) <= _MOST_NAMED_SAMPLES
     figure = go.Figure()
-    for (entry, shade), part in samples.groupby(["entry", "shade"], sort=False):
+    for (_, entry, shade), part in samples.groupby(["place", "entry", "shade"]):
         figure.add_bar(
             x=part.index,
             y=part["library_size"],
+            width=0.85 if named else 1,
             name=entry,
             marker={"color": shade, "line": {"width": 0}},
             hovertext=part["tooltip"],
             hovertemplate="%{hovertext}<extra></extra>",
         )
     names = [plain(name if len(name) <= 18 else f"…{name[-17:]}") for name in samples["name"]]
-    named = len(samples) <= _MOST_NAMED_SAMPLES
     return styled(
         figure,
         title="Library sizes",
@@ -158,7 +161,6 @@ def library_size_plot(check: BulkCheck) -> go.Figure:
         },
         yaxis={"title": "Counts"},
         barmode="overlay",
-        bargap=0.15 if named else 0,
         legend=_LEGEND_ABOVE,
         height=380,
     )
@@ -170,7 +172,7 @@ def agreement_plot(agreement: AgreementCheck) -> go.Figure:
     for kind, name, shade, size in (
         ("gene", "other genes", MUTED, 4),
         ("marker", "markers", PALETTE[0], 7),
-        ("scarce marker", "markers scarce in the bulk", _FLAG, 7),
+        ("scarce marker", "scarce markers", _FLAG, 7),
     ):
         part = genes[genes["kind"] == kind]
         figure.add_scatter(
@@ -197,11 +199,12 @@ def agreement_plot(agreement: AgreementCheck) -> go.Figure:
     return styled(
         figure,
         title="The bulk against the cells",
-        caption=f"Each dot is a gene (correlation {agreement.correlation:.2f}); the two "
-        "technologies always scatter widely. Markers are the genes that best tell the cells apart: "
-        f"{agreement.n_scarce_markers} of {agreement.n_markers} are far scarcer in the bulk. "
-        "From three in ten, the bulk is probably another tissue.",
-        xaxis={"title": "Cells, pooled (counts per million + 1)", **_log_axis(1, largest)},
+        caption="Each dot is a gene, in counts per million (correlation "
+        f"{agreement.correlation:.2f}); the two technologies always scatter widely. Markers are "
+        f"the genes that best tell the cells apart: {agreement.n_scarce_markers} of "
+        f"{agreement.n_markers} are far scarcer in the bulk. From three in ten, the bulk is "
+        "probably another tissue.",
+        xaxis={"title": "Cells, pooled (CPM + 1)", **_log_axis(1, largest)},
         yaxis={"title": "Typical bulk sample (CPM + 1)", **_log_axis(1, largest)},
         legend=_LEGEND_ABOVE,
         height=380,
@@ -224,7 +227,7 @@ def match_plot(match: MatchCheck) -> go.Figure:
         go.Figure(bars),
         title="How the genes were matched",
         caption=f"{match.n_matched:,} of the cells' {match.n_cell_genes:,} genes, with "
-        f"{match.share_of_counts:.0%} of their counts, are in the bulk. An unmatched gene borrows "
+        f"{match.share_of_counts:.1%} of their counts, are in the bulk. An unmatched gene borrows "
         "the variation of genes with like expression.",
         xaxis={"title": "Genes of the cells", "range": [0, 1.15 * max(counts)], "tickformat": ",d"},
         yaxis={"autorange": "reversed", "showgrid": False},

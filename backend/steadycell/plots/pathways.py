@@ -50,14 +50,15 @@ def dot_plot(table: pd.DataFrame, *, top: int = 10, alpha: float = 0.05) -> go.F
     return styled(
         figure,
         title="Pathways among stable and sensitive genes",
-        caption="Further right, more of the genes belong to the set; a larger dot is a smaller "
-        f"adjusted p-value, and a hollow one is not under {alpha:g}. Sets are compared with all "
-        "tested genes, and overlapping sets often tell one story.",
+        caption="The gene ratio is the share of the stable, or the sensitive, genes that belong to "
+        "the set. A larger dot is a smaller adjusted p-value; a hollow or missing one is not under "
+        f"{alpha:g}. Sets are compared with all tested genes, and overlapping sets often tell one "
+        "story.",
         height=max(260, 110 + 32 * len(order)),
         showlegend=True,
         legend={"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0},
         xaxis={
-            "title": "Gene ratio (share of the genes that are in the set)",
+            "title": "Gene ratio",
             "tickformat": ".0%",
             "rangemode": "tozero",
             "visible": not shown.empty,
@@ -73,7 +74,9 @@ def dot_plot(table: pd.DataFrame, *, top: int = 10, alpha: float = 0.05) -> go.F
 
 
 def _dot_sizes(adjusted: pd.Series, smallest: float) -> np.ndarray:
-    strength = np.log10(adjusted.to_numpy().clip(1e-300)) / np.log10(np.clip(smallest, 1e-300, 1e-4))
+    strength = np.log10(adjusted.to_numpy().clip(1e-300)) / np.log10(
+        np.clip(smallest, 1e-300, 1e-4)
+    )
     return 6 + (_LARGEST_DOT - 6) * np.sqrt(np.abs(strength))
 
 

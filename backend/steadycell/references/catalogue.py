@@ -64,6 +64,11 @@ def find_reference(name: str, folder: Path | None = None) -> ReferenceEntry:
     )
 
 
+def open_stored(path: Path) -> h5py.File:
+    # A stored file is replaced, never changed, and HDF5's locks fail on many shared volumes.
+    return h5py.File(path, locking=False)
+
+
 def _stored(path: Path) -> ReferenceEntry:
-    with h5py.File(path, locking=False) as file:
+    with open_stored(path) as file:
         return ReferenceEntry.model_validate_json(file.attrs[ENTRY_ATTRIBUTE])

@@ -1,6 +1,6 @@
 """Bulk references by name: GTEx tissues, downloaded once, and bulks that were added from files."""
 
-import gzip
+import shutil
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,11 @@ from steadycell.references.catalogue import (
     find_reference,
     list_references,
     name_key,
+    open_stored,
 )
 from steadycell.references.groups import MIN_SAMPLES
-from steadycell.references.sources import Source, cache_folder
+from steadycell.references.sources import Source, cache_folder, unpacked
+from steadycell.references.tissues import TISSUES
 
 _LONGEST_NAME = 100
 
@@ -42,10 +44,12 @@ class ReferenceLibrary:
     def load(self, name: str) -> AnnData:
         """Samples × genes, as `read_bulk` gives them. A tissue is downloaded the first time."""
         entry = find_reference(name, self.folder)
-        if entry.source == "gtex":
+        if not entry.downloaded:
             self._gtex(entry).fetch()
-        bulk = anndata.read_h5ad(entry.path(self.folder))
-        bulk.uns["notes"] = [_origin(entry, bulk.n_obs), *bulk.uns["notes"]]
+            entry = find_reference(name, self.folder)
+        with open_stored(entry.path(self.folder)) as file:
+            bulk = anndata.io.read_elem(file)
+        bulk.uns["notes"] = [_origin(entry), *bulk.uns["notes"]]
         return bulk
 
     def add(
@@ -55,8 +59,7 @@ class ReferenceLibrary:
         name = name.strip()
         if not name_key(name) or len(name) > _LONGEST_NAME or not name.isprintable():
             raise InputError(f"Give the reference a name of up to {_LONGEST_NAME} characters.")
-        if suggested_scale is not None and not 0 <= suggested_scale <= MAX_SCALE:
-            raise InputError(f"The suggested scale must be from 0 to {MAX_SCALE:g}.")
+        _check_scale(suggested_scale)
         for other in self.entries():
             if name_key(other.name) == name_key(name) and (other.source == "gtex" or not replace):
                 what = "a GTEx tissue" if other.source == "gtex" else "already a reference"
@@ -76,15 +79,30 @@ class ReferenceLibrary:
         entry = find_reference(name, self.folder)
         if entry.source != "gtex":
             raise InputError(f"'{entry.title}' is not a GTEx tissue.")
+        for slug, title in TISSUES.items():
+            if f"_{slug}.gct" in Path(file).name and f"_{entry.name}.gct" not in Path(file).name:
+                raise InputError(f"By its name, this file is {title}, not {entry.title}.")
         self._gtex(entry).add([Path(file)])
         return find_reference(name, self.folder)
 
+    def suggest_scale(self, name: str, scale: float | None) -> ReferenceEntry:
+        """Keep with a reference or tissue the λ that `validate` found for it. None forgets it."""
+        _check_scale(scale)
+        entry = self._stored(name).model_copy(update={"suggested_scale": scale})
+        with atomic_path(entry.path(self.folder)) as temporary:
+            shutil.copy(entry.path(self.folder), temporary)
+            _label(temporary, entry)
+        return entry
+
     def remove(self, name: str) -> None:
         """Delete an added reference, or the copy of a tissue."""
+        self._stored(name).path(self.folder).unlink()
+
+    def _stored(self, name: str) -> ReferenceEntry:
         entry = find_reference(name, self.folder)
         if not entry.downloaded:
-            raise InputError(f"'{entry.title}' has not been downloaded: nothing to remove.")
-        entry.path(self.folder).unlink()
+            raise InputError(f"'{entry.title}' has not been downloaded.")
+        return entry
 
     def _gtex(self, entry: ReferenceEntry) -> Source:
         return Source(
@@ -97,9 +115,13 @@ class ReferenceLibrary:
         )
 
 
+def _check_scale(scale: float | None) -> None:
+    if scale is not None and not 0 <= scale <= MAX_SCALE:
+        raise InputError(f"The suggested scale must be from 0 to {MAX_SCALE:g}.")
+
+
 def _convert_gct(entry: ReferenceEntry, files: list[Path], target: Path) -> None:
-    # Browsers often unpack the file as they download it.
-    with (open if files[0].suffix == ".gct" else gzip.open)(files[0], "rb") as file:
+    with unpacked(files[0]) as file:
         version, shape = file.readline(100), file.readline(100).split()
     if not version.startswith(b"#1."):
         raise InputError("It is not a GCT file.")
@@ -117,14 +139,19 @@ def _write(entry: ReferenceEntry, bulk: AnnData, path: Path) -> ReferenceEntry:
     entry = entry.model_copy(update=facts)
     with anndata.settings.override(allow_write_nullable_strings=True):
         bulk.write_h5ad(path, compression="lzf", convert_strings_to_categoricals=False)
-    with h5py.File(path, "a") as file:
-        file.attrs[ENTRY_ATTRIBUTE] = entry.model_dump_json()
+    _label(path, entry)
     return entry
 
 
-def _origin(entry: ReferenceEntry, n_samples: int) -> str:
+def _label(path: Path, entry: ReferenceEntry) -> None:
+    with h5py.File(path, "a") as file:
+        file.attrs[ENTRY_ATTRIBUTE] = entry.model_dump_json()
+
+
+def _origin(entry: ReferenceEntry) -> str:
+    what = f"the reference '{entry.title}'"
     if entry.source == "gtex":
-        return f"The bulk is {n_samples} samples of {entry.title} from the GTEx Consortium."
+        what = f"{entry.title} from the GTEx Consortium"
     scale = entry.suggested_scale
-    advice = "" if scale is None else f" It was saved with a suggested scale of {scale:g}."
-    return f"The bulk is the reference '{entry.title}' ({n_samples} samples).{advice}"
+    advice = "" if scale is None else f" Its suggested scale (λ) is {scale:g}."
+    return f"The bulk is {what} ({entry.n_samples} samples).{advice}"

@@ -20,9 +20,9 @@ from steadycell.references.profiles import coordinates
 FALSE_SPLIT_RATE = 0.01
 _COMPONENTS = (1, 2, 3, 5, 10, 20)
 # In within-group standard deviations. Cutting an even spread in two gives 3.5.
-_SEPARATION = 5.0
+_SEPARATION = 6.0
 # A smaller group that nothing names is a few unusual donors, unless it is another tissue.
-_SMALLEST_SHARE = 0.15
+_SMALLEST_SHARE, _SMALLEST_GROUP = 0.2, 3
 # Distances are root-mean-square log ratios over genes. Heart and muscle are 1.0 apart, and two
 # studies of one cell line 0.37.
 _SMALLEST_DIFFERENCE = 0.15
@@ -77,7 +77,8 @@ def _clearest_split(
         best, most = None, 0.0
         for side in _distinct(clear):
             share, difference = min(side.mean(), 1 - side.mean()), _difference(profiles, side)
-            needs_tissue = tissues_only or (number > 0 and share < _SMALLEST_SHARE)
+            few = share < _SMALLEST_SHARE or round(share * n) < min(_SMALLEST_GROUP, n / 2)
+            needs_tissue = tissues_only or (number > 0 and few)
             large = difference >= (TISSUE_DIFFERENCE if needs_tissue else smallest)
             if large and (variance := share * (1 - share) * difference**2) > most:
                 best, most = side, variance

@@ -1,12 +1,13 @@
 """Files from outside: their addresses, the folder that caches them, and their download."""
 
+import gzip
 import os
 import tempfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from urllib.parse import urlsplit
+from pathlib import Path
+from typing import IO, Any
 
 import httpx
 import platformdirs
@@ -21,7 +22,7 @@ ADDRESSES = {
     "STEADYCELL_KEGG_URL": "https://rest.kegg.jp",
     "STEADYCELL_MOUSE_GENES_URL": "https://ftp.ncbi.nlm.nih.gov/gene/DATA/GENE_INFO/Mammalia/"
     "Mus_musculus.gene_info.gz",
-    "STEADYCELL_MOUSE_GO_URL": "https://current.geneontology.org/annotations/mgi.gaf.gz",
+    "STEADYCELL_MOUSE_GO_URL": "https://current.geneontology.org/annotations/gaf/MOUSE-mod.gaf.gz",
 }
 OFF = "off"
 """In place of an address: do not try to download."""
@@ -29,13 +30,20 @@ MAX_DOWNLOAD_BYTES = 2**30
 _ATTEMPTS = 3
 _TIMEOUT = httpx.Timeout(60, connect=10)
 # What pandas, gzip and our own readers raise on a file that is cut short or is something else.
-_UNREADABLE = (ValueError, KeyError, EOFError, OSError, zlib.error)
+_UNREADABLE = (ValueError, KeyError, EOFError, gzip.BadGzipFile, zlib.error)
 
 
 def cache_folder() -> Path:
     """The one folder of references and downloads, for the library, the commands and the server."""
     chosen = os.environ.get("STEADYCELL_REFERENCE_DIR")
     return Path(chosen) if chosen else platformdirs.user_data_path("steadycell") / "references"
+
+
+def unpacked(path: Path) -> IO[Any] | gzip.GzipFile:
+    """Open a file that was published gzipped. Browsers and proxies often unpack it on the way."""
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if is_packed else path.open("rb")
 
 
 @dataclass(frozen=True)
@@ -54,28 +62,17 @@ class Source:
     command: str
     locate: Callable[[str], list[str]] = lambda address: [address]
 
-    @property
-    def urls(self) -> list[str]:
-        address = os.environ.get(self.variable)
-        return self.locate(address if address and address != OFF else ADDRESSES[self.variable])
-
     def fetch(self) -> Path:
         """The kept file, downloaded if need be. Simultaneous callers share one download."""
         if self.path.exists():
             return self.path
-        if os.environ.get(self.variable) == OFF:
+        address = os.environ.get(self.variable) or ADDRESSES[self.variable]
+        if address == OFF:
             raise self._failure(f"downloads are switched off here ({self.variable})")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".lock")):
             if not self.path.exists():
-                with tempfile.TemporaryDirectory(prefix=".", dir=self.path.parent) as folder:
-                    files = [self._download(url, Path(folder)) for url in self.urls]
-                    try:
-                        self.add(files)
-                    except InputError as error:
-                        raise self._failure(
-                            "what arrived is cut short or is not that file, such as an error page"
-                        ) from error
+                self._download_all(self.locate(address))
         return self.path
 
     def add(self, files: list[Path]) -> None:
@@ -87,25 +84,37 @@ class Source:
                 cause = f" {error}" if isinstance(error, InputError) else ""
                 raise InputError(
                     f"{names} cannot be read as {self.title}.{cause} "
-                    f"Use an unchanged, complete copy of {' and '.join(self.urls)}."
+                    f"Use an unchanged, complete copy of {self._origin}."
                 ) from error
 
-    def _download(self, url: str, folder: Path) -> Path:
-        path = (
-            Path(tempfile.mkdtemp(dir=folder))
-            / f"download{''.join(PurePosixPath(urlsplit(url).path).suffixes)}"
-        )
+    @property
+    def _origin(self) -> str:
+        # Never the address that was set: a mirror's may hold a password.
+        return " and ".join(self.locate(ADDRESSES[self.variable]))
+
+    def _download_all(self, urls: list[str]) -> None:
+        with tempfile.TemporaryDirectory(prefix=".", dir=self.path.parent) as folder:
+            files = [Path(folder, f"download-{number}") for number in range(len(urls))]
+            for url, file in zip(urls, files, strict=True):
+                self._download(url, file)
+            try:
+                self.add(files)
+            except InputError as error:
+                cause = "what arrived is cut short or is something else, such as an error page"
+                raise self._failure(cause) from error
+
+    def _download(self, url: str, path: Path) -> None:
         for _ in range(_ATTEMPTS):
             try:
                 with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT) as response:
-                    self._save(response, path)
-                return path
+                    return self._save(response, path)
             except (httpx.RemoteProtocolError, httpx.ReadError, httpx.DecodingError):
                 continue
+            except httpx.ReadTimeout as error:
+                raise self._failure("the server stopped answering") from error
             except (httpx.HTTPError, httpx.InvalidURL) as error:
-                raise self._failure(
-                    "the server cannot be reached; there may be no network"
-                ) from error
+                cause = "the server cannot be reached; there may be no network"
+                raise self._failure(cause) from error
         raise self._failure(f"the connection was cut in each of {_ATTEMPTS} attempts")
 
     def _save(self, response: httpx.Response, path: Path) -> None:
@@ -119,7 +128,7 @@ class Source:
 
     def _failure(self, cause: str) -> InputError:
         return InputError(
-            f"Could not download {self.title}: {cause}. Try again later, or fetch "
-            f"{' and '.join(self.urls)} on another computer and add it (on a shared server, ask "
-            f"the administrator) with: steadycell references {self.command}"
+            f"Could not download {self.title}: {cause}. Try again later, or fetch {self._origin} "
+            "on another computer and add it (on a shared server, ask the administrator) with: "
+            f"steadycell references {self.command}"
         )
