@@ -5,11 +5,26 @@ from typing import Annotated
 
 import typer
 
+Host = Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")]
+Port = Annotated[int | None, typer.Option(help="The port to listen on. Default: 8000.")]
+DataDir = Annotated[
+    Path | None, typer.Option(help="Where everything is kept. Default: your user's data folder.")
+]
+
 
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="The port to listen on.")] = 8000,
-    data_dir: Annotated[Path | None, typer.Option(help="Where everything is kept.")] = None,
+    host: Host = None,
+    port: Port = None,
+    data_dir: DataDir = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Worker processes. Default: one a core, from 2 to 8.")
+    ] = None,
 ) -> None:
-    """Start the dashboard, the REST API and the workers."""
-    raise typer.Exit(1)
+    """Start the dashboard, the REST API and the workers, and print the link to open.
+
+    The link's token comes from STEADYCELL_TOKEN, or is made anew. Ctrl-C stops everything.
+    """
+    from steadycell_cli.hosting import serve_locally
+    from steadycell_server.settings import load_settings
+
+    serve_locally(load_settings(host=host, port=port, data_dir=data_dir, workers=workers))

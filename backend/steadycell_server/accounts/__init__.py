@@ -1,0 +1,1 @@
+"""Users, and the secrets by which they prove who they are."""

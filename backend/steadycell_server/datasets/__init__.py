@@ -1,0 +1,1 @@
+"""Cells, bulks and gene sets, and the annotations that users add to them."""

@@ -1,0 +1,1 @@
+"""Analyses from request to result."""

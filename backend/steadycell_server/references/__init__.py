@@ -1,0 +1,1 @@
+"""Bulk references by name, and whether a bulk is a fair one."""

@@ -1,0 +1,1 @@
+"""Who may read a data set or a job."""

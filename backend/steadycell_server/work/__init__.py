@@ -1,0 +1,1 @@
+"""The queue. The database holds it, and the broker only wakes the workers."""
