@@ -8,6 +8,7 @@ import pandas as pd
 
 from steadycell.analyses.outline import list_choices
 from steadycell.clustering.neighbours import approximation_notes
+from steadycell.clustering.sweep import Sweep
 
 _FEW_DRAWS = 20
 
@@ -21,11 +22,18 @@ def stable_count(mean_jaccard: np.ndarray, threshold: float) -> str:
     return f"{n_clusters} clusters, of which {n_stable} {'is' if n_stable == 1 else 'are'} stable"
 
 
-def own_clusters_sentence(tables: Mapping[str, pd.DataFrame], threshold: float) -> str:
-    if "own_clusters" not in tables:
-        return ""
-    found = tables["own_clusters"]["jaccard_mean"] >= threshold
-    return f" Of your own {len(found)} groups, {found.sum()} would be found again."
+def closing_sentences(
+    tables: Mapping[str, pd.DataFrame], facts: Mapping[str, Any], threshold: float
+) -> str:
+    """What a headline adds about batches and about the user's own clusters."""
+    text = ""
+    if n_lone := len(facts["one_sample_clusters"]):
+        text += f" Beware of batches: {n_lone} of the clusters shown come"
+        text += f"{'s' * (n_lone == 1)} almost wholly from one sample."
+    if "own_clusters" in tables:
+        found = tables["own_clusters"]["jaccard_mean"] >= threshold
+        text += f" Of your own {len(found)} groups, {found.sum()} would be found again."
+    return text
 
 
 def cluster_facts(
@@ -44,12 +52,19 @@ def cluster_facts(
     }
 
 
-def cluster_notes(facts: Mapping[str, Any], annotations: pd.DataFrame, n_draws: int) -> list[str]:
+def cluster_notes(
+    facts: Mapping[str, Any], sweep: Sweep, candidates: pd.DataFrame, threshold: float, n_draws: int
+) -> list[str]:
     notes = approximation_notes(facts["n_cells"])
     if n_draws < _FEW_DRAWS:
         notes.append(
             f"The scores rest on {n_draws} sample{'s' * (n_draws != 1)}. With fewer than "
             f"{_FEW_DRAWS}, another seed may well recommend something else."
+        )
+    if n_cut := (sweep.by_depth & (candidates["min_cluster_stability"] >= threshold)).sum():
+        notes.append(
+            f"{n_cut} of the clusterings tried {'is' if n_cut == 1 else 'are'} stable, but passed "
+            "over: two clusters differ in how deeply their cells were sequenced, and not in genes."
         )
     if facts["one_sample_clusters"]:
         notes.append(_batch_note(facts["one_sample_clusters"], facts["other_embeddings"]))
@@ -58,7 +73,7 @@ def cluster_notes(facts: Mapping[str, Any], annotations: pd.DataFrame, n_draws: 
             f"The file has an integrated embedding ({list_choices(facts['other_embeddings'])}), "
             "which was not used. To test clusters made from it, choose it for subsampling."
         )
-    if "group" in annotations and (unlabelled := annotations["group"].isna().sum()):
+    if "group" in sweep.annotations and (unlabelled := sweep.annotations["group"].isna().sum()):
         notes.append(
             f"{unlabelled:,} cells have none of your own labels. They were clustered, but do not "
             "count for or against your groups."

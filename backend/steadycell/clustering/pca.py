@@ -70,7 +70,7 @@ def _leading_vectors(matrix: sparse.csr_array, centre: np.ndarray, n_pcs: int) -
     """
     n_cells, n_genes = matrix.shape
     rows = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data
-    n_steps = min(n_genes, n_cells, 400 + 12 * n_pcs)
+    n_steps = min(n_genes, 400 + 12 * n_pcs)
     basis = np.empty((n_steps, n_genes))
     diagonal, beside = np.zeros(n_steps), np.zeros(n_steps)
     vector = np.random.default_rng(0).normal(size=n_genes)

@@ -59,9 +59,12 @@ def by_size(labels: np.ndarray) -> np.ndarray:
 
 
 def _adopt_lone_cells(labels: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """As in Seurat, one cell is no cluster. It joins its nearest neighbour that has company."""
+    """As in Seurat, one cell is no cluster. It joins its nearest neighbour that has company.
+
+    Cells with no such neighbour go together; with hardly more cells than neighbours, that is all.
+    """
     has_company = np.bincount(labels)[labels] > 1
     lone = np.flatnonzero(~has_company)
     hosts = neighbours[lone, has_company[neighbours[lone]].argmax(axis=1)]
-    labels[lone] = labels[hosts]
+    labels[lone] = np.where(has_company[hosts], labels[hosts], labels.max() + 1)
     return labels

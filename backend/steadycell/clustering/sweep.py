@@ -15,16 +15,22 @@ Scored = Mapping[str, np.ndarray]
 class Sweep:
     """`labels` is candidates × cells, a candidate being a setting or a resolution.
 
-    `annotations` is indexed by cell. It may hold the user's own clusters as `group`, and the
-    biological samples as `sample`.
+    `by_depth` marks the candidates that split some cells by depth alone. `annotations` is indexed
+    by cell. It may hold the user's own clusters as `group`, and the biological samples as `sample`.
     """
 
     labels: np.ndarray
+    by_depth: np.ndarray
     annotations: pd.DataFrame
 
     @property
     def n_clusters(self) -> np.ndarray:
         return self.labels.max(axis=1).astype(np.int64) + 1
+
+    @property
+    def eligible(self) -> np.ndarray:
+        """One cluster, or a cut by depth, is stable for free and is never recommended."""
+        return (self.n_clusters > 1) & ~self.by_depth
 
     def jaccard(self, labels: np.ndarray) -> np.ndarray:
         """Candidates × clusters, for one draw's labels. NaN past a candidate's last cluster."""

@@ -32,6 +32,7 @@ def candidate_columns(sweep: Sweep, draws: Sequence[Scored]) -> pd.DataFrame:
             "n_clusters": sweep.n_clusters,
             "min_cluster_stability": weakest(means),
             "median_cluster_stability": pd.DataFrame(means).median(axis=1),
+            "split_by_depth": sweep.by_depth,
         }
     )
 

@@ -11,6 +11,7 @@ from steadycell.plots.clusters import columns
 from steadycell.plots.clusters.maps import map_figures
 from steadycell.plots.clusters.stability import (
     BLUES,
+    HEAT_AXIS,
     LEGEND,
     band_trace,
     jaccard_layout,
@@ -107,7 +108,7 @@ def settings_plot(result: Result) -> go.Figure:
 
     all_stable = settings["min_cluster_stability"] >= result.parameters["threshold"]
     texts = [_setting_text(*pair) for pair in zip(settings.itertuples(), all_stable, strict=True)]
-    scores = settings["score"].where(settings["n_clusters"] > 1)
+    scores = settings["score"].where((settings["n_clusters"] > 1) & ~settings["split_by_depth"])
     heat = go.Heatmap(
         z=scores.to_numpy().reshape(len(rows), -1),
         x=resolutions,
@@ -120,24 +121,25 @@ def settings_plot(result: Result) -> go.Figure:
             "thickness": 12,
             "outlinewidth": 0,
         },
+        hoverongaps=True,
         xgap=3,
         ygap=3,
         text=grid(texts),
         texttemplate="%{text}",
+        textfont={"color": INK},
         customdata=[[[str(number)] for number in row] for row in grid(settings["setting"])],
         hovertemplate="Setting %{customdata[0]}: %{y}, resolution %{x}<br>%{text}<extra></extra>",
     )
     row, column = divmod(int(settings["shown"].argmax()), len(resolutions))
     frame = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
-    axis = {"type": "category", "showgrid": False, "ticks": ""}
     return styled(
         go.Figure(heat),
         title="Which settings hold",
         caption="How well each setting's clusters agree with those of another donor (the mean of "
         "four metrics). Few clusters agree more easily, so read the count too. ✓ means that every "
         "cluster is stable. The frame marks the setting whose clusters are shown.",
-        xaxis=axis | {"title": "Resolution"},
-        yaxis=axis | {"autorange": "reversed"},
+        xaxis=HEAT_AXIS | {"title": "Resolution"},
+        yaxis=HEAT_AXIS | {"autorange": "reversed"},
         shapes=[frame | {"type": "rect", "line": {"color": INK, "width": 3}}],
         height=max(300, 100 + 58 * len(rows)),
     )
@@ -146,9 +148,10 @@ def settings_plot(result: Result) -> go.Figure:
 def _setting_text(setting: Any, all_stable: bool) -> str:
     if setting.n_clusters == 1:
         return "1 cluster"
-    score = "" if np.isnan(setting.score) else f"<b>{setting.score:.2f}</b> "
+    score = "" if np.isnan(setting.score) else f"<b>{setting.score:.2f}</b> · "
     roles = [role for role in ("recommended", "default") if getattr(setting, role)]
     roles += ["finest stable"] * (setting.finest_stable and not setting.recommended)
+    roles += ["split by depth"] * setting.split_by_depth
     lines = [f"{score}{setting.n_clusters} clusters{' ✓' * all_stable}", ", ".join(roles)]
     return "<br>".join(filter(None, lines))
 
@@ -188,7 +191,7 @@ def curves_plot(result: Result) -> go.Figure:
         title="Which methods hold as variation grows",
         caption="Agreement between each method's clusters in the real and in synthetic samples, "
         "as the variation between donors grows: λ = 0 sequences the same donor again, 1 adds as "
-        "much as the bulk shows, 2 is a stress test. Shading is the mean's 95% confidence interval.",
+        "much as the bulk shows, 2 is a stress test. Shading is a 95% confidence interval.",
         yaxis={"title": "Agreement with the real clusters", "range": [floor, 1.01]},
         legend=LEGEND,
         height=420,

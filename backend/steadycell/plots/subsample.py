@@ -33,8 +33,9 @@ def curve_plot(result: Result) -> go.Figure:
     table, threshold = result.tables["resolutions"], result.parameters["threshold"]
     places = np.arange(len(table))
     labels = [f"{row.resolution:g}<br>({row.n_clusters})" for row in table.itertuples()]
-    # One cluster of all cells is found again for free.
-    symbols = np.where(table["n_clusters"] > 1, "circle", "circle-open")
+    symbols = np.where(
+        (table["n_clusters"] > 1) & ~table["split_by_depth"], "circle", "circle-open"
+    )
     figure = go.Figure(band_trace(places, table["min_low"], table["min_high"], PALETTE[0]))
     lines = {"min_cluster_stability": PALETTE[0], "median_cluster_stability": "#868E96"}
     for column, fill in lines.items():
@@ -62,7 +63,7 @@ def curve_plot(result: Result) -> go.Figure:
         title="Stability at each resolution",
         caption="A clustering is as trustworthy as its weakest cluster, which must reach the "
         "dotted line. The shading shows how far that score moves with the seed. A hollow dot is "
-        "a single cluster, which is stable for free and is never recommended.",
+        "never recommended: it is one cluster, or cuts like cells by their sequencing depth.",
         xaxis={"title": "Resolution (clusters)", "tickvals": places, "ticktext": labels},
         yaxis={"title": "Stability (Jaccard index)", "range": [0, 1.05]},
         legend=LEGEND,

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from steadycell.analyses.cluster.parameters import Parameters
 from steadycell.analyses.cluster.prepared import Prepared
-from steadycell.clustering.findings import own_clusters_sentence, stable_count
+from steadycell.clustering.findings import closing_sentences, stable_count
 from steadycell.clustering.parameters import METHOD_TITLES, SUBSAMPLE_FRACTION
 from steadycell.clustering.partitions import PARTITIONERS
 from steadycell.clustering.pca import VARIABLE_GENES
@@ -33,12 +34,12 @@ def headline(
         )
 
     best, finest = facts["recommended_setting"], facts["finest_stable_setting"]
-    own = own_clusters_sentence(tables, parameters.threshold)
+    closing = closing_sentences(tables, facts, parameters.threshold)
     if best is None:
         default = clusters(grid.index(parameters.default) + 1)
         return (
-            "Nothing is recommended: no setting gives two or more clusters that all hold in "
-            f"another donor. The default setting gives {default}.{own}"
+            "Nothing is recommended: no setting gives two or more distinct clusters that all hold "
+            f"in another donor. The default setting gives {default}.{closing}"
         )
     answer = f"In another donor, the best setting ({grid[best - 1]}) gives {clusters(best)}."
     if finest != best:
@@ -46,15 +47,17 @@ def headline(
             f" The finest in which every cluster holds gives {sweep.n_clusters[finest - 1]} "
             f"({grid[finest - 1]})."
         )
-    if facts["recommended_method"] is not None and len(tables["methods"]) > 1:
-        areas = tables["methods"]["area"]
-        which = (
-            "No method is steadier than"
-            if (areas > areas.max() - 1e-9).sum() > 1
-            else "The steadiest method is"
-        )
-        answer += f" {which} {METHOD_TITLES[facts['recommended_method']]}."
-    return answer + own
+    return answer + _method_sentence(tables["methods"]) + closing
+
+
+def _method_sentence(methods: pd.DataFrame) -> str:
+    if len(methods) == 1 or not methods["recommended"].any():
+        return ""
+    best = methods[methods["recommended"]].iloc[0]
+    name = METHOD_TITLES[best["method"]]
+    if np.isclose(methods["area"], best["area"], rtol=0, atol=1e-9).sum() > 1:
+        return f" At the default setting, no method is steadier than {name}."
+    return f" At the default setting, the steadiest method is {name}."
 
 
 def notes(prepared: Prepared, parameters: Parameters) -> list[str]:
@@ -77,14 +80,15 @@ def methods(prepared: Prepared, parameters: Parameters, tables: Tables) -> str:
         f"Settings of {METHOD_TITLES[parameters.grid_method]} (PCs {pcs}; neighbours "
         f"{neighbours}; resolution {resolutions}) were ranked by the mean of the four metrics in "
         f"{n_samples['donor']} samples at λ = {parameters.scale:g}, leaving out those with one "
-        "cluster. A cluster was called stable if the mean Jaccard index of its best match "
+        "cluster or with clusters that differ in depth alone. A cluster was called stable if the "
+        "mean Jaccard index of its best match "
         f"(Hennig 2007) was at least {parameters.threshold:g}, and a setting was recommended only "
         "if all clusters of some setting were. The clusters reported are those of "
         f"{parameters.grid[tables['settings']['shown'].argmax()]}. Each cell was scored by how "
         "often it fell in its cluster's best match, and by the entropy of its row of the "
-        f"consensus matrix. For comparison, the clusters were also scored under {n_samples['seed']} "
-        f"other seeds, in {n_samples['sequencing']} samples at λ = 0, and in {n_samples['cells']} "
-        f"subsamples of {SUBSAMPLE_FRACTION:.0%} of the cells."
+        "consensus matrix. For comparison, the clusters were also scored under "
+        f"{n_samples['seed']} other seeds, in {n_samples['sequencing']} samples at λ = 0, and in "
+        f"{n_samples['cells']} subsamples of {SUBSAMPLE_FRACTION:.0%} of the cells."
     )
 
 

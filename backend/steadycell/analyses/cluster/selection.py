@@ -33,7 +33,7 @@ def settings_table(sweep: Sweep, parameters: Parameters, donors: Sequence[Scored
 
     # Among equals, the setting that is the least change from the default.
     change = np.abs(np.log(np.divide(grid, parameters.default))).sum(axis=1)
-    contenders = table.assign(closeness=-change)[table["n_clusters"] > 1]
+    contenders = table.assign(closeness=-change)[sweep.eligible]
     stable = contenders[contenders["min_cluster_stability"] >= parameters.threshold]
     if stable.empty:
         contenders = stable

@@ -10,6 +10,7 @@ from steadycell.analyses.cluster.summary import summarise
 from steadycell.analyses.shape import Draws, Inputs
 from steadycell.clustering.agreement import agreement, overlaps
 from steadycell.clustering.annotations import integrated_embeddings, scored_annotations
+from steadycell.clustering.depth import split_by_depth
 from steadycell.clustering.parameters import SUBSAMPLE_FRACTION
 from steadycell.clustering.pca import principal_components
 from steadycell.clustering.pipeline import Recipe, cluster_all
@@ -30,7 +31,8 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     label_free = parameters.model_copy(update={"sample_by": None})
     model = fit_model(inputs.cells, inputs.bulk, label_free, context)
     grid, methods = _grid(parameters), _methods(parameters)
-    scores = _scores(model.real(inputs.cells), grid)
+    real = model.real(inputs.cells)
+    scores = _scores(real, grid)
     seed = [parameters.seed, 0, _REAL]
     louvain = Recipe("louvain", parameters.default)
     context.checkpoint()
@@ -39,10 +41,11 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     context.checkpoint()
     found |= cluster_all(scores, methods, seed, n_clusters)
     annotations = scored_annotations(inputs.cells.obs, parameters.group_by, parameters.sample_by)
+    labels = compact([found[recipe] for recipe in grid])
     return Prepared(
         model=model,
         scores=scores,
-        sweep=Sweep(compact([found[recipe] for recipe in grid]), annotations),
+        sweep=Sweep(labels, split_by_depth(real, labels), annotations),
         method_labels=compact([found[recipe] for recipe in methods]),
         n_clusters=n_clusters,
         embeddings=integrated_embeddings(inputs.cells.obsm),

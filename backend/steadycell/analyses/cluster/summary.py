@@ -59,7 +59,7 @@ def summarise(prepared: Prepared, parameters: Parameters, draws: Draws) -> Summa
         methods=f"{prepared.model.methods} {prose.methods(prepared, parameters, tables)}",
         facts=facts,
         notes=[
-            *cluster_notes(facts, sweep.annotations, len(donors)),
+            *cluster_notes(facts, sweep, settings, threshold, len(donors)),
             *prose.notes(prepared, parameters),
             *prepared.model.notes,
         ],

@@ -46,7 +46,7 @@ class Parameters(ScoringParameters, BaseParameters):
         None,
         title="Embedding",
         description=f"An embedding in the file, such as an integrated one, or '{COUNTS}' for PCs "
-        "of the counts. Without it: the file's PCA, else its integrated embedding, else the counts.",
+        "of the counts. Without it: the file's PCA or integrated embedding, else the counts.",
     )
     n_pcs: int | None = Field(
         None,

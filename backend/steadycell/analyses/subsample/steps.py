@@ -15,6 +15,7 @@ from steadycell.clustering.annotations import (
     scored_annotations,
 )
 from steadycell.clustering.communities import communities, modularity
+from steadycell.clustering.depth import split_by_depth
 from steadycell.clustering.graph import Graph, fuzzy_graph
 from steadycell.clustering.neighbours import nearest
 from steadycell.clustering.pca import principal_components
@@ -44,11 +45,12 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
         best.append(starts.pop(np.argmax([modularity(graph, s, resolution) for s in starts])))
         others += starts
     annotations = scored_annotations(cells.obs, parameters.group_by, parameters.sample_by)
+    by_depth = split_by_depth(Sample.of(cells), np.array(best))
     return Prepared(
         points=points,
         embedding=embedding,
-        sweep=Sweep(compact(best), annotations),
-        other_starts=Sweep(compact(others), annotations[[]]),
+        sweep=Sweep(compact(best), by_depth, annotations),
+        other_starts=Sweep(compact(others), by_depth.repeat(_STARTS - 1), annotations[[]]),
         embeddings=[name for name in integrated_embeddings(cells.obsm) if name != embedding],
     )
 

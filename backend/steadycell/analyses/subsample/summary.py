@@ -32,12 +32,12 @@ def summarise(prepared: Prepared, parameters: Parameters, draws: Draws) -> Summa
         "embedding": prepared.embedding,
     }
     return Summary(
-        headline=_answer(resolutions) + findings.own_clusters_sentence(tables, threshold),
+        headline=_answer(resolutions) + findings.closing_sentences(tables, facts, threshold),
         tables=tables,
         methods=_methods(prepared, parameters, len(finished), parameters.resolutions[shown]),
         facts=facts,
         notes=[
-            *findings.cluster_notes(facts, sweep.annotations, len(finished)),
+            *findings.cluster_notes(facts, sweep, resolutions, threshold, len(finished)),
             f"The cells were clustered in {_space(prepared)}.",
         ],
     )
@@ -46,8 +46,8 @@ def summarise(prepared: Prepared, parameters: Parameters, draws: Draws) -> Summa
 def _answer(resolutions: pd.DataFrame) -> str:
     if not resolutions["recommended"].any():
         return (
-            "No resolution is recommended: none gives two or more clusters that all hold when "
-            "cells are left out."
+            "No resolution is recommended: none gives two or more distinct clusters that all "
+            "hold when cells are left out."
         )
     best = resolutions[resolutions["recommended"]].iloc[0]
     answer = (
@@ -66,7 +66,7 @@ def _answer(resolutions: pd.DataFrame) -> str:
 def _space(prepared: Prepared) -> str:
     n_dimensions = prepared.points.shape[1]
     if prepared.embedding == COUNTS:
-        return f"{n_dimensions} PCs of up to {VARIABLE_GENES:,} variable genes, log-normalised and scaled"
+        return f"{n_dimensions} PCs of up to {VARIABLE_GENES:,} scaled, variable genes"
     return f"{n_dimensions} dimensions of the file's embedding '{prepared.embedding}'"
 
 
@@ -82,6 +82,7 @@ def _methods(prepared: Prepared, parameters: Parameters, n_draws: int, shown: fl
         "graph was rebuilt and clustered again, and each reference cluster, restricted to the "
         "drawn cells, was matched to the new cluster with the largest Jaccard index. The "
         "recommended resolution is the largest with at least two clusters whose weakest has a "
-        f"mean Jaccard index of at least {parameters.threshold:g}. The clusters reported are those "
-        f"of resolution {shown:g}."
+        f"mean Jaccard index of at least {parameters.threshold:g}. Resolutions with clusters "
+        "that differ in depth alone were passed over. The clusters reported are those of "
+        f"resolution {shown:g}."
     )

@@ -45,5 +45,9 @@ COLUMNS = {
     ),
     "min_cluster_stability": ("Weakest cluster", "The stability of the least stable cluster."),
     "median_cluster_stability": ("Median cluster", "The median stability of the clusters."),
+    "split_by_depth": (
+        "Split by depth",
+        "Two of its clusters differ in sequencing depth and not in genes, so it is passed over.",
+    ),
     "shown": ("Shown", "The clusters in the plots and in the table of cells are this row's."),
 }

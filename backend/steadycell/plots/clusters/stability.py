@@ -19,8 +19,10 @@ BAND_COLOURS = {
     "uncertain": VERDICT_COLOURS["sensitive"],
     "not trustworthy": "#D55E00",
 }
-BLUES = [(0, "#F5F9FC"), (1, VERDICT_COLOURS["stable"])]
+# Light enough for dark text all the way.
+BLUES = [(0, "#F7FAFD"), (1, "#5FA8DD")]
 LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+HEAT_AXIS = {"type": "category", "showgrid": False, "ticks": "", "ticklabelstandoff": 6}
 _LONGEST_NAME = 30
 _NUMBERS_UP_TO = 14
 
@@ -103,10 +105,10 @@ def pairs_plot(pairs: pd.DataFrame) -> go.Figure:
         ygap=1,
         text=numbers,
         texttemplate="%{text}" if len(names) <= _NUMBERS_UP_TO else None,
-        textfont={"size": 11},
+        textfont={"size": 11, "color": INK},
         hovertemplate="Cells of %{y} and %{x}: together in %{z:.0%}<extra></extra>",
     )
-    axis = {"title": "Cluster", "type": "category", "showgrid": False, "ticks": ""}
+    axis = {"title": "Cluster", **HEAT_AXIS}
     return styled(
         go.Figure(heat),
         title="What merges, and what splits",
@@ -151,7 +153,7 @@ def rows_layout(table: pd.DataFrame, key: str) -> dict[str, Any]:
         for name in table[key]
     ]
     axis = {
-        "title": "Cluster (cells)" if key == "cluster" else None,
+        "title": {"text": "Cluster (cells)" if key == "cluster" else None, "standoff": 10},
         "tickvals": list(range(len(table))),
         "ticktext": [f"{plain(a)} ({n:,})" for a, n in zip(names, table["n_cells"], strict=True)],
         "range": [len(table) - 0.5, -0.5],
@@ -168,6 +170,7 @@ def jaccard_layout() -> dict[str, Any]:
             "title": "Stability (Jaccard index)",
             "range": [0, 1.02],
             "tickvals": [0, 0.2, 0.4, *ends, 1],
+            "ticktext": ["0", ".2", ".4", *(f"{end:g}".lstrip("0") for end in ends), "1"],
             "tickangle": 0,
             "showgrid": False,
         },
