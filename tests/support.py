@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,5 +24,6 @@ def shared_path(*parts):
 
 
 def program(name, extra_path=""):
-    found = shutil.which(name, path=os.environ["PATH"] + os.pathsep + extra_path)
+    folders = [os.environ["PATH"], str(Path(sys.executable).parent), extra_path]
+    found = shutil.which(name, path=os.pathsep.join(folders))
     return found or unavailable(f"{name} is not installed")
