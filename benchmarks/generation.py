@@ -30,7 +30,8 @@ def scdesigner_steps(cells, bulk):
     from scdesigner.simulators import NegBinCopula
 
     def fit():
-        logs = scanpy.pp.log1p(scanpy.pp.normalize_total(cells, copy=True))
+        logs = scanpy.pp.normalize_total(cells, copy=True)
+        scanpy.pp.log1p(logs)
         scores = scanpy.pp.pca(logs.X, 10)
         obs = pd.DataFrame(scores / scores.std(axis=0), cells.obs_names).add_prefix("PC")
         model = NegBinCopula("~ " + " + ".join(obs))

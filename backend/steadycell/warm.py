@@ -1,5 +1,7 @@
 """Work done ahead of the user's first click: compiling kernels, and the label-free fit."""
 
+from collections.abc import Callable
+
 from anndata import AnnData
 
 from steadycell.analyses import local
@@ -21,11 +23,15 @@ _TRIALS = (
 )
 
 
-def warm_up() -> None:
-    """Compile each kernel, or load it from numba's cache, by analysing a tiny simulation."""
+def warm_up(checkpoint: Callable[[], None] = lambda: None) -> None:
+    """Compile each kernel, or load it from numba's cache, by analysing a tiny simulation.
+
+    `checkpoint` is called between the trials, and may wait while there is real work.
+    """
     tiny = simulate(n_cells=120, n_genes=100, n_types=3, bulk_samples=10)
     inputs = Inputs(read_cells(tiny.cells), read_bulk(tiny.bulk))
     for analysis, settings in _TRIALS:
+        checkpoint()
         result = local.run(analysis, inputs, parse_parameters(analysis, {"samples": 1, **settings}))
     result.view("projection")
 

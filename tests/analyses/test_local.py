@@ -94,3 +94,8 @@ def test_a_bulk_is_needed_and_must_have_three_samples(made):
         steadycell.generate(made.cells)
     with pytest.raises(steadycell.InputError, match="2 samples"):
         steadycell.generate(made.cells, made.bulk.iloc[:, :2])
+    sheet = pd.DataFrame({"site": ["far"] + ["near"] * 39}, index=made.bulk.columns)
+    with pytest.raises(steadycell.InputError, match="group 'far' has 1 sample\\."):
+        steadycell.fit(
+            made.cells, made.bulk, sample_sheet=sheet, bulk_group_by="site", bulk_group="far"
+        )

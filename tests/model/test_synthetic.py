@@ -7,7 +7,7 @@ from scipy import sparse, stats
 import steadycell
 from steadycell import records
 from steadycell.context import Context
-from steadycell.model.cells import fit_cells, fit_marginals
+from steadycell.model.cells import cell_scores, fit_cells, fit_marginals
 from steadycell.model.shifts import draw_log_omega
 from steadycell.sample import Sample
 
@@ -60,6 +60,12 @@ def test_fitting_leaves_the_inputs_alone():
     pd.testing.assert_frame_equal(cells.var, made.cells.var)
     pd.testing.assert_frame_equal(bulk, made.bulk)
     assert dict(cells.uns) == dict(made.cells.uns)
+
+
+@pytest.mark.parametrize(("n_types", "n_pcs"), [(1, 10), (4, 10), (20, 19)])
+def test_the_design_has_enough_components_for_the_cell_types(n_types, n_pcs):
+    cells = steadycell.simulate(n_cells=1500, n_genes=2000, n_types=n_types, depth=5000).cells
+    assert cell_scores(Sample.of(cells)).shape[1] == n_pcs
 
 
 def _refit_without_pcs(latent):

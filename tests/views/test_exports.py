@@ -85,6 +85,14 @@ def test_gene_results_are_written_back(genes, tmp_path):
     assert len(written.uns["steadycell_de"]["de"]) == len(table)
 
 
+def test_gene_results_find_rows_that_are_named_by_id(genes, folder):
+    cells = anndata.read_h5ad(folder / "cells.h5ad")
+    ids = [f"ENSG{number:011d}" for number in range(cells.n_vars)]
+    cells.var = pd.DataFrame({"gene_symbols": cells.var_names}, index=ids)
+    written = genes.to_adata(cells).var.set_index("gene_symbols")["steadycell_p_adjusted"]
+    assert written[genes.tables["de"]["gene"]].tolist() == genes.tables["de"]["p_adjusted"].tolist()
+
+
 def test_cell_results_go_into_a_copy_by_name(clusters, folder, tmp_path):
     cells = anndata.read_h5ad(folder / "cells.h5ad")[::-1].copy()
     annotated, table = clusters.to_adata(cells), clusters.tables["cells"]

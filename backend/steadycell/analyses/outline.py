@@ -132,7 +132,7 @@ def _check_bulk(sheet: pd.DataFrame, parameters: SyntheticParameters) -> None:
         groups = label_column(sheet, parameters.bulk_group_by)
         if parameters.bulk_group is not None:
             require_levels(groups, [parameters.bulk_group])
-            n_samples = (groups == parameters.bulk_group).sum()
+            n_samples = int((groups == parameters.bulk_group).sum())
             which = f"The bulk's group '{parameters.bulk_group}'"
     if n_samples < MIN_BULK_SAMPLES:
         raise InputError(

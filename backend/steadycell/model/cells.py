@@ -9,13 +9,15 @@ from steadycell.model.copula import fit_loadings
 from steadycell.model.dispersion import improve_theta
 from steadycell.model.kernels import draw_counts
 from steadycell.model.regression import dense_blocks, exponentiate, regress
-from steadycell.model.splines import spline_design
+from steadycell.model.splines import N_PCS, spline_design
 from steadycell.records import record
 from steadycell.sample import Sample
 
-N_PCS = 10
 MAX_FITTED_CELLS = 20_000
+_MOST_PCS = 40
 _CELLS_PER_PC = 30
+_CELLS_THAT_SET_NOISE = 4000
+_CLEARLY_ABOVE = 1.25
 _RIDGE = 4.0
 _TILE_VALUES = 2**17
 
@@ -87,17 +89,23 @@ class CellModel:
         return Sample(matrix, np.maximum(totals, 1))
 
 
-def count_pcs(sample: Sample) -> int:
-    """Fewer than ten in a small sample, whose splines would otherwise pass through every cell."""
-    n_cells, n_genes = sample.counts.shape
-    return min(N_PCS, n_cells // _CELLS_PER_PC, n_genes // 3)
-
-
 def cell_scores(sample: Sample) -> np.ndarray:
-    n_pcs = count_pcs(sample)
-    return (
-        principal_components(sample, n_pcs).scores if n_pcs else np.empty((len(sample.totals), 0))
-    )
+    """The top ten PCs, and any more that stand well above noise: ten cannot hold 20 cell types.
+
+    A small sample gets fewer, since its splines would otherwise pass through every cell.
+    """
+    n_cells, n_genes = sample.counts.shape
+    most = min(_MOST_PCS, n_cells // _CELLS_PER_PC, n_genes // 3)
+    if not most:
+        return np.empty((n_cells, 0))
+    for n_pcs in sorted({min(n, most) for n in (N_PCS + 4, _MOST_PCS)}):
+        found = principal_components(sample, n_pcs)
+        # The Marchenko-Pastur edge. Past some size, what else clears it is too faint to matter.
+        edge = (1 + np.sqrt(len(found.genes) / min(n_cells, _CELLS_THAT_SET_NOISE))) ** 2
+        n_clear = (found.scores.var(axis=0) > _CLEARLY_ABOVE * edge).sum()
+        if n_clear < n_pcs:
+            break
+    return found.scores[:, : max(N_PCS, n_clear)]
 
 
 def fit_marginals(sample: Sample, scores: np.ndarray, context: Context) -> Marginals:

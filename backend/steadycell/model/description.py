@@ -5,8 +5,9 @@ import pandas as pd
 
 from steadycell.analyses.parameters import SyntheticParameters
 from steadycell.model.bulk import BulkModel
-from steadycell.model.cells import MAX_FITTED_CELLS, N_PCS
+from steadycell.model.cells import MAX_FITTED_CELLS
 from steadycell.model.gene_selection import MIN_CLUSTER_SHARE, MIN_SHARE
+from steadycell.model.splines import N_PCS
 from steadycell.model.synthetic import Condition
 
 
@@ -62,6 +63,7 @@ def methods(
         f"cluster) in {sizes} cells"
         f"{', each condition apart,' * (len(conditions) > 1)} were modelled as negative binomial, "
         f"with penalised natural cubic splines of up to {N_PCS} principal components, "
+        "linear terms for any further ones that stood well above noise, "
         f"{', '.join(covariates)}, and a Gaussian copula of rank {ranks}. Between-sample variation "
         f"was learnt from {' and '.join(bulks)}. Departing from the paper, bulk samples were "
         "normalised by the median of ratios, genes absent from the bulk borrowed the variation of "

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+N_PCS = 10
 _KNOT_QUANTILES = (0, 1 / 3, 2 / 3, 1)
 
 
@@ -16,14 +17,15 @@ def natural_splines(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
 
 
 def spline_design(scores: np.ndarray, fitted_rows: np.ndarray) -> np.ndarray:
-    """Splines of each score, made uncorrelated with unit variance, then the intercept.
+    """Splines of the first ten scores and lines of any others, then the intercept.
 
-    One ridge penalty on such columns is a penalty on the variance of the fitted log mean,
-    whatever the basis. Cells outside `fitted_rows` are not extrapolated to.
+    The columns are made uncorrelated with unit variance, so that one ridge penalty is a penalty on
+    the variance of the fitted log mean. Cells outside `fitted_rows` are not extrapolated to.
     """
     bases = [np.empty((len(scores), 0))]
-    for score in scores.T.astype(np.float64):
-        knots = np.unique(np.quantile(score[fitted_rows], _KNOT_QUANTILES))
+    for number, score in enumerate(scores.T.astype(np.float64)):
+        quantiles = _KNOT_QUANTILES if number < N_PCS else (0, 1)
+        knots = np.unique(np.quantile(score[fitted_rows], quantiles))
         if len(knots) > 1:
             span = knots[-1] - knots[0]
             bases.append(natural_splines(score.clip(knots[0], knots[-1]) / span, knots / span))

@@ -6,6 +6,7 @@ import pandas as pd
 from anndata import AnnData
 
 from steadycell.errors import InputError
+from steadycell.io.gene_rows import names_as_read
 from steadycell.io.write import storable
 from steadycell.result import Result
 
@@ -19,9 +20,10 @@ def write_back(result: Result, adata: AnnData) -> AnnData:
     genes = result.tables.get("de")
     # With several groups or tests a gene has several rows, which only `uns` can hold.
     if genes is not None and genes["gene"].is_unique:
-        by_gene = storable(genes).set_index(genes["gene"].astype(str)).reindex(adata.var_names)
+        by_gene = storable(genes).set_index(genes["gene"].astype(str))
+        by_gene = by_gene.reindex(names_as_read(adata.var))
         for column in by_gene.columns.intersection(_GENE_COLUMNS):
-            annotated.var[f"steadycell_{column}"] = by_gene[column]
+            annotated.var[f"steadycell_{column}"] = by_gene[column].array
     tables = {
         name: storable(table.set_axis(table.index.astype(str)))
         for name, table in result.tables.items()
