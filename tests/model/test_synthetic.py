@@ -62,10 +62,11 @@ def test_fitting_leaves_the_inputs_alone():
     assert dict(cells.uns) == dict(made.cells.uns)
 
 
-@pytest.mark.parametrize(("n_types", "n_pcs"), [(1, 10), (4, 10), (20, 19)])
+# Twenty types span 19 dimensions, and depth may add one.
+@pytest.mark.parametrize(("n_types", "n_pcs"), [(1, [10]), (4, [10]), (20, [19, 20])])
 def test_the_design_has_enough_components_for_the_cell_types(n_types, n_pcs):
     cells = steadycell.simulate(n_cells=1500, n_genes=2000, n_types=n_types, depth=5000).cells
-    assert cell_scores(Sample.of(cells)).shape[1] == n_pcs
+    assert cell_scores(Sample.of(cells)).shape[1] in n_pcs
 
 
 def _refit_without_pcs(latent):
