@@ -1,6 +1,7 @@
 """What a reader found, as a bulk: samples × distinct genes, on a linear scale."""
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
@@ -10,7 +11,7 @@ from steadycell.io.found import Found, some
 from steadycell.io.gene_rows import gene_rows
 from steadycell.io.labels import named_once
 from steadycell.io.options import ReadOptions
-from steadycell.io.scales import USABLE, Scale, refusal, scale_of
+from steadycell.io.scales import USABLE, Scale, odd_ones_out, refusal, scale_of
 from steadycell.io.summary import with_reading
 
 _SCALE_SAMPLE = 2_000_000
@@ -31,6 +32,11 @@ def as_bulk(found: Found, options: ReadOptions) -> AnnData:
     totals = values.sum(axis=1)
     found.notes += _notes_on_scale(_scale(found, totals), totals)
     samples = named_once(found.observations, "samples", found.notes)
+    if found.counts.dtype != np.int32 and (odd := odd_ones_out(row[row > 0] for row in values)):
+        raise InputError(
+            f"The samples {some(samples.index[odd])} hold log-normalised values while others hold "
+            "counts. Give all samples in one unit, with no logarithm taken."
+        )
     kept = totals > 0
     if not kept.all():
         found.notes.append(f"Samples with no counts were dropped: {some(samples.index[~kept])}.")
@@ -39,7 +45,7 @@ def as_bulk(found: Found, options: ReadOptions) -> AnnData:
     return with_reading(bulk, found, genes.targets, totals.sum())
 
 
-def _check_finite(found: Found, genes: np.ndarray) -> None:
+def _check_finite(found: Found, genes: pd.Index) -> None:
     # The least int32 is R's missing integer.
     is_missing = ~np.isfinite(found.counts.data) | (found.counts.data == np.iinfo(np.int32).min)
     if is_missing.any():

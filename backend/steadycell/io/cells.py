@@ -11,10 +11,11 @@ from steadycell.io.found import Found, Sparse
 from steadycell.io.gene_rows import gene_rows
 from steadycell.io.labels import clean_embeddings, named_once
 from steadycell.io.options import ReadOptions
-from steadycell.io.scales import USABLE, peek, refusal, scale_of
+from steadycell.io.scales import USABLE, odd_ones_out, peek, refusal, scale_of
 from steadycell.io.summary import with_reading
 
 _LARGEST_TOTAL = np.iinfo(np.int32).max
+_CELLS_CHECKED = 500
 _PANEL_GENES = 500
 _READ_COUNT_DEPTH = 100_000
 
@@ -49,10 +50,20 @@ def _round(found: Found, is_gene: np.ndarray) -> float | None:
     if counts.data.min() < 0:
         raise refusal("cells", {found.layer or "the matrix": "negative"})
     _check_total(counts.data.max())
-    if scale == "estimated":
-        found.notes.append("The counts are estimates with fractions, and were rounded.")
+    _check_one_scale(found)
+    found.notes.append("The counts have fractions, as estimates do, and were rounded.")
     counts.data = np.rint(counts.data, out=counts.data).astype(np.int32)
     return float(total)
+
+
+def _check_one_scale(found: Found) -> None:
+    step = 1 + len(found.observations) // _CELLS_CHECKED
+    sample = found.counts[::step].tocsr()
+    if odd := odd_ones_out(np.split(sample.data, sample.indptr[1:-1])):
+        raise InputError(
+            f"Some cells, such as {found.observations.index[odd[0] * step]}, hold log-normalised "
+            "values while others hold counts. Give raw counts for all of them."
+        )
 
 
 def _check_total(largest: float) -> None:

@@ -1,6 +1,7 @@
 """From a file's features to genes: which rows are genes, what they are called, which repeat."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ _SYMBOL_HEADING = re.compile(r".*symbols?|(external)?(gene|feature)(short)?(name
 _ID_HEADING = re.compile(r".*(gene|entrez|ncbi|feature)ids?|entrez(gene)?|ncbi(gene)?")
 _OTHER_FEATURES = re.compile(r".* Capture|Peaks|Custom|ADT|ATAC|HTO|Protein Expression")
 _GENOME_PREFIX = r"^((?:hg|mm|GRC[hm])\d\d)[_-]"
+_DECORATED_NUMBER = re.compile(r"[0-9]+\.0|[0-9]{1,3}(?:[,. ][0-9]{3})+")
 _TRANSCRIPT = re.compile(r"ENS[A-Z]{0,4}T\d{11}|[NX][MR]_\d+")
 
 
@@ -76,7 +78,7 @@ def identified(features: pd.DataFrame) -> pd.DataFrame:
         key = heading(title)
         is_number = values.dtype.kind in "biuf"
         if position == 0 or not is_number or _ID_HEADING.fullmatch(key):
-            columns[f"{key}{position}" if key in columns else key] = as_texts(values)
+            columns[f"{key}{position}" if key in columns else key] = _plain_ids(as_texts(values))
     blank = [""] * len(features)
     types = columns.pop("featuretypes", None) or columns.pop("featuretype", blank)
     genomes = columns.pop("genome", blank)
@@ -90,6 +92,16 @@ def identified(features: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table, dtype=object)
 
 
+def _plain_ids(texts: list[str]) -> list[str]:
+    """Entrez ids that passed through a column of floats, or that got thousands separators."""
+    if not any(map(_DECORATED_NUMBER.fullmatch, spread(texts))):
+        return texts
+    return [
+        re.sub(r"\.0$|\D", "", text) if _DECORATED_NUMBER.fullmatch(text) else text
+        for text in texts
+    ]
+
+
 def _name_columns(columns: dict[str, list[str]]) -> tuple[list[str], list[str] | None]:
     """The column that names the genes, by symbol if one does, and the one with their ids."""
     samples = {
@@ -100,8 +112,8 @@ def _name_columns(columns: dict[str, list[str]]) -> tuple[list[str], list[str] |
     if not samples:
         raise InputError("The genes have no names. Save the file with gene symbols or ids.")
 
-    def mostly(key: str, test: object) -> bool:
-        return sum(map(bool, map(test, samples[key]))) > len(samples[key]) / 2  # type: ignore[call-overload]
+    def mostly(key: str, test: Callable[[str], object]) -> bool:
+        return sum(map(bool, map(test, samples[key]))) > len(samples[key]) / 2
 
     numbers = [key for key in samples if mostly(key, str.isdecimal)]
     ids = [key for key in samples if mostly(key, GENE_ID.search)]
@@ -114,7 +126,11 @@ def _name_columns(columns: dict[str, list[str]]) -> tuple[list[str], list[str] |
     ]
     symbols = [key for key in words if symbol_share(samples[key]) > 0.3]
     symbols += [key for key in words if _SYMBOL_HEADING.fullmatch(key)]
-    words = [key for key in words if not GENE_DETAIL_HEADING.fullmatch(key)]
+    words = [
+        key
+        for key in words
+        if not GENE_DETAIL_HEADING.fullmatch(key) and not (ids and key.startswith(("transc", "tx")))
+    ]
     # Numbers under any other heading may be row numbers, which would match the wrong genes.
     ids += [
         key

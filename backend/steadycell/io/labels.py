@@ -11,9 +11,9 @@ import pandas as pd
 from steadycell.io.found import some
 from steadycell.io.text import tidy
 
-_MAX_NUMBERED_GROUPS = 200
+MAX_NUMBERED_GROUPS = 200
 _MAX_DIMENSIONS = 200
-_QUANTITY = re.compile(
+QUANTITY = re.compile(
     r"^n_?(count|feature|gene|umi|read)|^total|counts?$|percent|^pct|score|^(sum|detected)$",
     re.IGNORECASE,
 )
@@ -66,9 +66,9 @@ def _cleaned(title: str, values: pd.Series) -> Any:
 def _are_numbered_groups(title: str, values: pd.Series) -> bool:
     """Clusters, donors and batches are often numbered, and their numbers measure nothing."""
     levels = values.dropna().unique().astype(np.float64)
-    if _QUANTITY.search(title) or not np.isfinite(levels).all() or (levels % 1).any():
+    if QUANTITY.search(title) or not np.isfinite(levels).all() or (levels % 1).any():
         return False
-    return len(levels) <= _MAX_NUMBERED_GROUPS or bool(GROUPING.search(title))
+    return len(levels) <= MAX_NUMBERED_GROUPS or bool(GROUPING.search(title))
 
 
 def natural(text: str) -> list[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""Sparse matrices built a part at a time, so that a file's wider numbers are never all in memory."""
+"""Sparse matrices built in parts, so that a file's wider numbers are never all in memory."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -48,9 +48,10 @@ def gather(parts: Iterable[np.ndarray], size: int) -> np.ndarray:
     return gathered.values
 
 
-def narrowed(vector: Any) -> np.ndarray:
+def narrowed(vector: Any, multiple_of: int = 1) -> np.ndarray:
     """A copy, as `Gathered` keeps it, of anything that can be sliced."""
-    parts = (vector[start : start + _PART] for start in range(0, len(vector), _PART))
+    step = _PART + -_PART % multiple_of
+    parts = (vector[start : start + step] for start in range(0, len(vector), step))
     return gather(parts, len(vector))
 
 

@@ -17,8 +17,8 @@ BARCODE = re.compile(r"[ACGT]{12,}")
 # Headings are compared as `heading` gives them.
 GENE_HEADING = re.compile(
     r"(ensembl|ensg|entrez|ncbi|hgnc|mgi|external|official|refseq)?"
-    r"(genes?|features?|transcripts?|target|tracking|probe|locus)?"
-    r"(short)?(ids?|names?|symbols?|identifier|accession)?(version|ref)?"
+    r"(genes?|features?|transcripts?|(target|tracking|probe|locus)(?=id))?"
+    r"(short)?(ids?|names?|symbols?|identifier|accession)?(version)?|idref"
 )
 OBSERVATION_HEADING = re.compile(
     r"(cells?|samples?|barcodes?|cellbarcodes?|bcwells|bc|cb|library|run|donor|patient|subject)"
@@ -26,8 +26,8 @@ OBSERVATION_HEADING = re.compile(
 )
 GENE_DETAIL_HEADING = re.compile(
     r"(gene|transcript|tx|exon|exonic|feature|cds|union)?"
-    r"(chr|chrom|chromosome(name)?|seqnames?|(start|end|stop)(pos|position)?|strand|width|size"
-    r"|(eff|effective)?(length|len)(bp|kb)?|(bio)?type|description|gc(content|percent)?"
+    r"(chr(om(osome)?)?(name)?|contig|seq(names?|id)|tss|(start|end|stop)(pos|position)?|strand|width|size"
+    r"|n(um)?exons|(eff|effective)?(length|len)(bp|kb)?|(bio)?type|description|gc(content|percent)?"
     r"|percent(age)?(gene)?gc(content)?|coverage|taxid|version)"
 )
 SUMMARY_HEADING = re.compile(

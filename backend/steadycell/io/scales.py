@@ -1,6 +1,6 @@
 """Whether numbers are counts, and which of a file's matrices holds them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -23,13 +23,14 @@ _DESCRIBED = {
     "empty": "no value above zero",
 }
 _WAY_OUT = {
-    "cells": "The model needs raw counts: save the data with them, in a layer or in place of these.",
+    "cells": "The model needs raw counts: save the data again with them, as a layer if need be.",
     "bulk": "Use raw counts, or CPM, TPM or FPKM with no logarithm taken.",
 }
 # 2^30 is more reads than any gene has, and no whole sample on a linear scale stays under 30.
 _LARGEST_LOG = 30
 # Where reads are shared out between genes, many genes still get whole numbers.
 _LEAST_WHOLE_SHARE = 0.3
+_ENOUGH_VALUES = 20
 _PEEKS, _PEEK_SIZE = 8, 1 << 14
 _COUNT_WORDS = ("count", "raw", "umi")
 
@@ -52,6 +53,15 @@ def scale_of(values: np.ndarray) -> Scale:
     if is_whole.mean() >= _LEAST_WHOLE_SHARE:
         return "estimated"
     return "log" if is_small else "normalised"
+
+
+def odd_ones_out(rows: Iterable[np.ndarray]) -> list[int]:
+    """Which cells or samples have fractions alone, where others have counts.
+
+    Merged data sets sometimes hold one part's logarithms beside another's counts.
+    """
+    scales = [scale_of(values) if len(values) >= _ENOUGH_VALUES else "empty" for values in rows]
+    return [row for row, scale in enumerate(scales) if scale == "log"] if "counts" in scales else []
 
 
 def _is_whole(values: np.ndarray) -> np.ndarray:
@@ -86,7 +96,7 @@ class Layer:
 
 
 def counts_first(name: str) -> int:
-    """A sort key that puts a matrix named for counts before the main one, and that before others."""
+    """A sort key: matrices named for counts, then the main one, then the rest."""
     name = name.lower()
     if name in ("x", "matrix", "raw"):
         return 2 + (name == "raw")
@@ -121,7 +131,7 @@ def read_layer(layers: Sequence[Layer], kind: Kind, wanted: str | None) -> Found
     found.layer = name
     found.offer("layer", name, usable)
     if len(layers) > 1:
-        others = [one for one in usable if one != name]
+        others = [one for one in usable if one != name and by_name[one].automatic]
         also = f" The layer option can choose {some(others)} instead." if others else ""
         found.notes.insert(0, f"The counts were taken from {name}.{also}")
     return found

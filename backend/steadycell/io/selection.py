@@ -1,6 +1,6 @@
 """Which of an upload's files hold the counts, and which sample each belongs to."""
 
-import os.path
+import posixpath
 import re
 from dataclasses import dataclass
 
@@ -109,8 +109,11 @@ def _best_of_each(matrices: list[File]) -> list[File]:
 
 
 def _by_own_words(files: list[File]) -> dict[str, File]:
-    folder = os.path.commonprefix([file.name for file in files]).rpartition("/")[0]
-    names = ("_".join(own_words(file.name.removeprefix(folder))) or file.name for file in files)
+    folder = posixpath.commonpath([posixpath.dirname(file.name).lstrip("/") for file in files])
+    names = (
+        "_".join(own_words(file.name.lstrip("/").removeprefix(folder))) or file.name
+        for file in files
+    )
     return dict(zip(distinct(names), files, strict=True))
 
 

@@ -12,6 +12,8 @@ from steadycell.errors import InputError
 from steadycell.io import limits
 
 _BLOCK_BYTES = 1 << 25
+# A table has too few words to tell more encodings apart: with all of them, UTF-8 gets misread.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_text(path: Path) -> str:
@@ -20,11 +22,14 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(file: IO[bytes]) -> Iterator[str]:
-    """Lines that end in \\n, whatever the file's line ends. A large file is never whole in memory."""
+    """Lines that end in \\n, whatever the file's line ends, a block at a time."""
     while block := read_block(file, _BLOCK_BYTES):
-        text = from_bytes(block, preemptive_behaviour=False).best()
+        text = from_bytes(block, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
         if text is None:
-            raise InputError("It is neither text nor a known kind of count file.")
+            raise InputError(
+                "It is not a known kind of count file, nor text in UTF-8, UTF-16 or Windows-1252. "
+                "Save a table as CSV UTF-8 or xlsx, and an R object with saveRDS."
+            )
         yield from io.StringIO(str(text), newline=None)
 
 

@@ -60,7 +60,7 @@ def _read_vector(dataset: h5py.Dataset) -> np.ndarray:
             return gather((_inflated(dataset, start, filters) for start in starts), len(dataset))
     if dataset.dtype == np.int32:
         return dataset[:]
-    return narrowed(dataset)
+    return narrowed(dataset, dataset.chunks[0] if dataset.chunks else 1)
 
 
 def _inflated(dataset: h5py.Dataset, start: int, filters: list[int]) -> np.ndarray:

@@ -45,9 +45,9 @@ def _attributes(group: h5py.Group) -> pd.DataFrame:
 
 def _by_name(cells: pd.DataFrame, n_cells: int) -> pd.DataFrame:
     for title in cells:
-        if title == "obs_names" or OBSERVATION_HEADING.fullmatch(heading(title)):
-            if title == "CellID" or cells[title].is_unique:
-                return cells.set_index(title)
+        may_name = OBSERVATION_HEADING.fullmatch(heading(title)) and cells[title].is_unique
+        if title in ("CellID", "obs_names") or may_name:
+            return cells.set_index(title)
     return cells.reindex(range(n_cells))
 
 

@@ -1,7 +1,6 @@
 """A Matrix Market file with its lists of genes and barcodes: Cell Ranger, STARsolo, kb, Parse."""
 
 import io
-import os.path
 import re
 from typing import IO
 
@@ -128,7 +127,8 @@ def _find_lists(matrix: File, files: list[File]) -> list[File]:
     folder = matrix.name.rpartition("/")[0]
 
     def closeness(file: File) -> tuple[bool, int, bool, int]:
-        common = len(os.path.commonprefix([file.name, matrix.name]))
+        pairs = zip(file.name, matrix.name, strict=False)
+        common = next((n for n, (one, other) in enumerate(pairs) if one != other), 0)
         is_standard = bool(re.search(r"(barcodes|features|genes)\.(tsv|txt)", file.name))
         n_shared = len(words.intersection(own_words(file.name)))
         return file.name.rpartition("/")[0] == folder, n_shared, is_standard, common

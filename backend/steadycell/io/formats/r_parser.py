@@ -5,6 +5,7 @@ string. Here long vectors stay on disk until they are wanted, and strings are re
 """
 
 import struct
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
@@ -14,16 +15,21 @@ from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectInfo, RObjectType
 from rdata.parser._parser import parse_r_object_info
 from rdata.parser._xdr import ParserXDR
 
+from steadycell.errors import InputError
 from steadycell.io import limits
 from steadycell.io.labels import as_text
 
 NA_INTEGER = np.iinfo(np.int32).min
 
 _LONG_VECTOR = 1024
-_LATIN_1 = 1 << 14
+_HAS_ATTRIBUTES, _LATIN_1 = 1 << 9, 1 << 14
+_MAX_FRAMES = 10_000
 _PAIR = struct.Struct(">ii")
 # Kinds of object that rdata does not know. They turn up in functions that an object carries.
 _PACKAGE, _BASE_NAMESPACE, _UNBOUND = 248, 250, 252
+_OWN_KINDS = {_PACKAGE, _BASE_NAMESPACE, _UNBOUND} | {
+    RObjectType[name].value for name in ("STR", "RAW", "BCODE", "WEAKREF")
+}
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,15 @@ class Node:
 def parse(file: IO[bytes], size: int) -> Node:
     """The object in an uncompressed .rds file, or the named objects in an .RData file."""
     file.seek(7 if file.read(3) == b"RDX" else 2)
-    return Node(_Parser(file, size).parse_all().object)
+    # The parser goes deeper for each element of a pairlist, such as each line of a function.
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, _MAX_FRAMES))
+    try:
+        return Node(_Parser(file, size).parse_all().object)
+    except RecursionError:
+        raise InputError("The R object is nested too deeply. Save the counts alone.") from None
+    finally:
+        sys.setrecursionlimit(usual)
 
 
 def _pairs(item: RObject | None) -> Iterator[tuple[str, RObject]]:
@@ -172,25 +186,51 @@ class _Parser(ParserXDR):
             strings.append(known[content])
         return strings
 
-    def parse_R_object(
-        self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
-    ) -> RObject:
+    def parse_R_object(self, reference_list: Any = None, *_: Any, **__: Any) -> RObject:
         references = [] if reference_list is None else reference_list
         flags = self.parse_int()
-        code = flags & 0xFF if info_int is None else None
-        if code in (_PACKAGE, _BASE_NAMESPACE, _UNBOUND):
-            item = RObject(_info(RObjectType.NILVALUE), None, None)
-            if code == _PACKAGE:
-                self.parse_int()
-                self._parse_strings()
-                references.append(item)
-            return item
-        if code not in (RObjectType.STR.value, RObjectType.RAW.value):
+        code = flags & 0xFF
+        if code not in _OWN_KINDS:
             self.file.seek(-4, 1)
-            return super().parse_R_object(references, bytecode_rep_list, info_int)
-        info = parse_r_object_info(flags)
-        value = (
-            self._parse_strings() if info.type == RObjectType.STR else self._parse_array(np.uint8)
-        )
-        attributes = self.parse_R_object(references, bytecode_rep_list) if info.attributes else None
-        return RObject(info, value, attributes)
+            return super().parse_R_object(references)
+        item = RObject(_info(RObjectType.NILVALUE), None, None)
+        if code in (_PACKAGE, RObjectType.WEAKREF.value):
+            references.append(item)
+        if code == _PACKAGE:
+            self.parse_int()
+            self._parse_strings()
+        elif code == RObjectType.STR.value:
+            item = RObject(parse_r_object_info(flags), self._parse_strings(), None)
+        elif code == RObjectType.RAW.value:
+            self._parse_array(np.uint8)
+        elif code == RObjectType.BCODE.value:
+            self.parse_int()
+            self._skip_compiled(references)
+        if flags & _HAS_ATTRIBUTES:
+            item.attributes = self.parse_R_object(references)
+        return item
+
+    def _skip_compiled(self, references: list[RObject]) -> None:
+        """Pass over a compiled function. rdata loses its place in some, as in SCTransform's."""
+        self.parse_R_object(references)
+        for _ in range(self.parse_int()):
+            code = self.parse_int()
+            if code == RObjectType.BCODE.value:
+                self._skip_compiled(references)
+                continue
+            pending = self._skip_constant(code, references)
+            while pending:
+                pending += self._skip_constant(self.parse_int(), references) - 1
+
+    def _skip_constant(self, code: int, references: list[RObject]) -> int:
+        """Returns how many more follow as its parts: a call has a head and a tail."""
+        if code == RObjectType.BCREPREF.value:
+            self.parse_int()
+            return 0
+        if code == RObjectType.BCREPDEF.value:
+            self.parse_int()
+            code = self.parse_int()
+        has_attributes = code in (RObjectType.ATTRLANG.value, RObjectType.ATTRLIST.value)
+        for _ in range(1 + has_attributes):
+            self.parse_R_object(references)
+        return 2 * (has_attributes or code in (RObjectType.LANG.value, RObjectType.LIST.value))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from steadycell.errors import InputError
 from steadycell.io.found import Found, Kind, chosen, some
-from steadycell.io.labels import as_texts
+from steadycell.io.labels import as_text, as_texts
 from steadycell.io.names import (
     GENE_DETAIL_HEADING,
     GENE_HEADING,
@@ -78,6 +78,9 @@ def _interpret(grid: Grid, format: str, file_name: str, options: ReadOptions) ->
         place = name_column(grid.labels)
         others = [column for column in range(grid.labels.shape[1]) if column != place]
         samples = grid.labels.iloc[:, others].set_axis(grid.labels.iloc[:, place].to_numpy())
+        if titles := [title for title in samples.columns if title]:
+            grid.notes.append(f"Columns taken as annotations, not as genes: {some(titles, 12)}.")
+        samples = samples[list(dict.fromkeys(titles))]
         features = pd.DataFrame({"": grid.columns.index})
         found = Found(format, grid.values, samples, features, notes=grid.notes)
     choices["orientation"] = [grid.orientation, "genes_in_rows", "genes_in_columns"]
@@ -103,7 +106,7 @@ def _check_labels(grid: Grid) -> None:
         filled = [text for text in as_texts(values) if not is_missing(text)]
         words = [text for text in filled if not looks_like_number(text)]
         if len(words) < 0.7 * len(filled):
-            what = f"text such as '{words[0][:40]}'" if words else "missing values"
+            what = f"text such as '{words[0][:40]}'" if words else "gaps, or numbers as text"
             raise InputError(
                 f"The column '{title}' has both numbers and {what}. If it is a sample, give every "
                 "gene a number; if not, remove it."
@@ -175,10 +178,18 @@ def _drop_summary_rows(grid: Grid) -> None:
 
 def _note_left_out(grid: Grid) -> None:
     titles = [str(title) for title in grid.labels.columns if heading(title)]
-    if len(grid.labels.columns) > 1 and titles:
+    empty = [str(title) for title, cells in grid.labels.items() if all(map(_is_blank, cells))]
+    if named := [title for title in empty if title]:
+        grid.notes.append(f"Columns with no values were left out: {some(named, 12)}.")
+    titles = [title for title in titles if title not in empty]
+    if len(grid.labels.columns) - len(empty) > 1 and titles:
         grid.notes.append(
             f"Columns taken to describe the genes, not as counts: {some(titles, 12)}."
         )
+
+
+def _is_blank(cell: object) -> bool:
+    return is_missing(as_text(cell))
 
 
 def _sample_names(grid: Grid, file_name: str) -> list[str]:

@@ -35,7 +35,8 @@ def find_layout(head: list[Row]) -> Layout:
     numeric, text = _column_kinds(head)
     width = max(numeric + text) + 1
     if not text:
-        text, numeric = numeric[:1], numeric[1:]
+        text = [_numbered_names(head, numeric)]
+        numeric.remove(text[0])
     if not numeric:
         raise InputError("It has no column of numbers beside the names, so it holds no counts.")
     top = head[:_MAX_TITLE_ROWS]
@@ -91,6 +92,23 @@ def _column_kinds(head: list[Row]) -> tuple[list[int], list[int]]:
         raise InputError("It has no values.")
     places = sorted(numbers)
     return [n for n in places if numbers[n] >= 0], [n for n in places if numbers[n] < 0]
+
+
+def _numbered_names(head: list[Row], numeric: list[int]) -> int:
+    """Where every column holds numbers, the one that names the rows, as Entrez ids do."""
+    top = [row.cells for row in head[:_MAX_TITLE_ROWS] if not is_remark(row.cells)][:5]
+    for cells in top:
+        if titled := [place for place in numeric if _is_corner(_cell(cells, place))]:
+            return titled[0]
+    names = [_cell(row.cells, numeric[0]) for row in head[len(head) // 2 :]]
+    is_untitled = not _cell(top[0], numeric[0]) or len(top[0]) <= numeric[-1]
+    ids = [int(name) for name in names if name.isdecimal()]
+    if not is_untitled and (len(ids) < len(names) or sorted(set(ids)) != ids):
+        raise InputError(
+            "No column names the genes: every column holds numbers. Add a column of symbols or "
+            "ids; if the first holds Entrez ids, give it the title gene_id."
+        )
+    return numeric[0]
 
 
 def _cell(cells: list[str], place: int) -> str:

@@ -11,7 +11,7 @@ from steadycell.errors import InputError
 
 MISSING = {"", "-", "na", "n/a", "nan", "null", "none", "#n/a", "."}
 
-_NUMBER_LIKE = re.compile(r"\s*[+-]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\s*")
+_NUMBER_LIKE = re.compile(r"[+-]?[.,]?\d[\d.,'’ ]*(?:[eE][+-]?\d+)?")
 _FORMS = {
     name: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -27,7 +27,7 @@ _TOO_MANY_FOR_CHANCE = 50
 
 
 def looks_like_number(text: str) -> bool:
-    return text.isdecimal() or bool(_NUMBER_LIKE.fullmatch(text))
+    return text.isdecimal() or bool(_NUMBER_LIKE.fullmatch(_plain(text)))
 
 
 def is_missing(text: str) -> bool:
@@ -35,7 +35,7 @@ def is_missing(text: str) -> bool:
 
 
 class Numbers:
-    """Parses the blocks of one table. The first block that has a point or comma settles the mark."""
+    """Parses one table's blocks. The first with a point or comma settles the decimal mark."""
 
     def __init__(self, mark: str | None = None, separator: str = "") -> None:
         self.mark = mark

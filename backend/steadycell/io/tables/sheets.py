@@ -10,7 +10,7 @@ import pandas as pd
 
 from steadycell.errors import InputError
 from steadycell.io.found import some
-from steadycell.io.labels import GROUPING
+from steadycell.io.labels import GROUPING, MAX_NUMBERED_GROUPS, QUANTITY
 from steadycell.io.names import BARCODE, OBSERVATION_HEADING, heading
 from steadycell.io.tables.numbers import Numbers, is_missing, looks_like_number
 from steadycell.io.tables.rows import Row
@@ -72,23 +72,33 @@ def _is_key_title(cell: str) -> bool:
 
 
 def typed(title: str, column: pd.Series, notes: list[str]) -> pd.Series:
-    """Numbers where the column measures something; else labels, of which NA can be one."""
+    """Numbers where the column holds numbers; else labels, of which NA can be one."""
     levels = [level for level in column.unique() if not is_missing(level)]
-    if not levels or not all(map(looks_like_number, levels)):
+    numbers = {level: text for level in levels if looks_like_number(text := level.rstrip("%"))}
+    if len(numbers) <= 0.8 * len(levels) or any(re.match(r"0\d", level) for level in numbers):
         return _one_spelling(title, column, notes)
+    values = _parsed(list(numbers.values()))
+    if not np.isfinite(values).all():
+        return column
+    is_whole = not (values % 1).any()
+    if len(levels) <= MAX_NUMBERED_GROUPS and not QUANTITY.search(title):
+        if is_whole and (len(numbers) < len(levels) or "NA" in column.to_numpy()):
+            plain = {level: str(int(value)) for level, value in zip(numbers, values, strict=True)}
+            return _mapped(column, lambda level: plain.get(level, level))
+        # The subclusters 1.1 and 1.10 are two.
+        if not is_whole and GROUPING.search(title):
+            return column
+    if words := [level for level in levels if level not in numbers]:
+        notes.append(f"In '{title}', text among the numbers was read as missing: {some(words)}.")
+    return column.map(dict(zip(numbers, values, strict=True))).astype(np.float64)
+
+
+def _parsed(texts: list[str]) -> np.ndarray:
+    """No analysis computes with annotations, so a doubtful 1.234 is no reason to refuse them."""
     try:
-        values = Numbers().parse(levels).astype(np.float64)
+        return Numbers().parse(texts).astype(np.float64)
     except InputError:
-        values = Numbers("point").parse(levels)
-    is_padded = any(re.match(r"0\d", level) for level in levels)
-    if is_padded or not np.isfinite(values).all():
-        return column
-    if not (values % 1).any() and "NA" in column.to_numpy() and len(levels) <= 200:
-        whole = {level: str(int(value)) for level, value in zip(levels, values, strict=True)}
-        return _mapped(column, lambda level: whole.get(level, level))
-    if (values % 1).any() and GROUPING.search(title) and len(levels) <= 200:
-        return column
-    return column.map(dict(zip(levels, values, strict=True))).astype(np.float64)
+        return Numbers("point").parse(texts)
 
 
 def _one_spelling(title: str, column: pd.Series, notes: list[str]) -> pd.Series:
