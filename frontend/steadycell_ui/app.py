@@ -3,7 +3,7 @@
 import logging
 
 import dash_mantine_components as dmc
-from dash import Dash, dcc, html
+from dash import Dash, _dash_renderer, dcc, html
 from flask import Flask
 
 from steadycell.client import ApiError, Client
@@ -13,7 +13,11 @@ from steadycell_ui.browser import UNEXPECTED, notify, reload
 from steadycell_ui.components import actions
 
 _log = logging.getLogger(__name__)
+# Room for a lasso round a million cells. Files never pass through a callback.
+_LARGEST_CALLBACK_BYTES = 16 * 2**20
 
+# Mantine needs React 19. Dash ships it, and defaults to 18.
+_REACT = "19.2.4"
 _BLUES = [
     *("#eaf4fb", "#d3e8f6", "#a6d0ed", "#74b5e1", "#459bd3"),
     *("#1c82c0", "#0068a3", "#005a8d", "#004b76", "#003c5f"),
@@ -45,6 +49,7 @@ _INDEX = """<!DOCTYPE html>
 def create_app(api_url: str, root_path: str = "") -> Flask:
     """The WSGI application, for the server at `api_url` that users reach under `root_path`."""
     root_path = root_path.rstrip("/")
+    _dash_renderer._set_react_version(_REACT)
     app = Dash(
         __package__,
         title="steadycell",
@@ -59,7 +64,9 @@ def create_app(api_url: str, root_path: str = "") -> Flask:
         on_error=_show_error,
     )
     app.layout = _frame(root_path)
-    app.server.config.update(CLIENT=Client(api_url), ROOT_PATH=root_path)
+    app.server.config.update(
+        CLIENT=Client(api_url), ROOT_PATH=root_path, MAX_CONTENT_LENGTH=_LARGEST_CALLBACK_BYTES
+    )
     return app.server
 
 

@@ -50,7 +50,7 @@ def download(path: str, **query: object) -> None:
 
 def follow(job: dict) -> None:
     """Have the result page listen to its job again, after a change that makes it run."""
-    _call("follow", job)
+    _call("follow", {"id": job["id"], "status": "running"})
 
 
 def notify(message: str, *, failed: bool = False, stays: bool = False) -> None:

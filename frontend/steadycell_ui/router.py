@@ -82,7 +82,7 @@ def _navigation(path: str, user: dict[str, Any] | None) -> list:
             title,
             href=url(to or "/"),
             unstyled=True,
-            className="tab",
+            className="section-link",
             **({"aria-current": "page"} if to == path else {}),
         )
         for to, title in tabs.items()
@@ -91,6 +91,6 @@ def _navigation(path: str, user: dict[str, Any] | None) -> list:
         return links
     return [
         *links,
-        dmc.Text(user["name"], size="sm", c="dimmed", ml="auto", className="roomy"),
+        html.Span(user["name"], className="quiet user"),
         dmc.Button("Sign out", variant="subtle", size="compact-sm", **does("sign-out")),
     ]

@@ -7,11 +7,13 @@ import dash_mantine_components as dmc
 from dash import html, set_props
 
 from steadycell.analyses.parameters import MAX_SAMPLES, parameters_class
+from steadycell.client import RefusedError
+from steadycell.errors import InputError
 from steadycell.result import Result
 from steadycell.views.queries import Samples
 from steadycell_ui.browser import api, download, follow, go, reload, url
 from steadycell_ui.components.actions import action, ask, close_dialog, does, first_field
-from steadycell_ui.components.fields import field, filled
+from steadycell_ui.components.fields import field, filled, in_form_words
 from steadycell_ui.components.layout import quiet
 
 
@@ -129,16 +131,20 @@ def choose_more_samples(job: str) -> None:
 
 @action("change-job")
 def change_job(job: str, **parameters: str) -> None:
-    api().change_job(job, parameters=filled(parameters))
+    try:
+        changed = api().change_job(job, parameters=filled(parameters))
+    except RefusedError as error:
+        model = parameters_class(api().job(job)["analysis"])
+        raise InputError(in_form_words(str(error), model)) from None
     close_dialog()
-    reload()
+    follow(changed)
 
 
 @action("show-clusters")
 def show_clusters(job: str, value: str) -> None:
     setting = "show_setting" if api().job(job)["analysis"] == "cluster" else "show_resolution"
     set_props("picked-cluster", {"data": None})
-    follow(api().change_job(job, parameters={setting: value}) | {"status": "running"})
+    follow(api().change_job(job, parameters={setting: value}))
 
 
 @action("choose-samples")

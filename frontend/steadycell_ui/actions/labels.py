@@ -6,9 +6,9 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from steadycell.analyses.parameters import SyntheticParameters
 from steadycell.client import RefusedError
 from steadycell.errors import InputError
+from steadycell_ui.asking.form import CARRIED
 from steadycell_ui.browser import api, go, notify
 from steadycell_ui.components.actions import action, ask, close_dialog, first_field
 from steadycell_ui.components.layout import quiet
@@ -91,8 +91,7 @@ def save_names(job_id: str, annotation: str, **typed: str) -> None:
     else:
         api().annotate(job["cells"], annotation, column="cluster", job=job_id, rename=rename)
         # Markers are looked for among all genes, not only those that made the clusters.
-        carried = SyntheticParameters.model_fields.keys() - {"genes", "samples"}
-        parameters = {name: value for name, value in job["parameters"].items() if name in carried}
+        parameters = {name: value for name, value in job["parameters"].items() if name in CARRIED}
     close_dialog()
     inputs = {role: job[role] for role in ("cells", "bulk", "tissue", "gene_sets")}
     try:

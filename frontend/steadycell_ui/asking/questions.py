@@ -40,7 +40,7 @@ QUESTIONS = {
     "subsample": Question(
         "subsample",
         "How many clusters do my cells support?",
-        "Clusters subsamples of the cells again. Needs no bulk.",
+        "Tested by leaving cells out. Needs no bulk.",
         ("resolutions", "group_by"),
     ),
     "validate": Question(

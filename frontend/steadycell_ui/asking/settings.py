@@ -52,6 +52,10 @@ class Data:
     sample_sheet: Annotations
     two_files: bool
 
+    @property
+    def has_groups(self) -> bool:
+        return any(len(levels) > 1 for levels in self.annotations.values())
+
 
 def layout(question: str, data: Data, given: Mapping[str, Any]) -> tuple[Any, list[Any]]:
     """The fields to show at once, and those under Advanced."""

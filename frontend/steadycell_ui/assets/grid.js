@@ -8,6 +8,8 @@ window.dashAgGridFunctions = {
     return Math.abs(value) < 0.001 ? value.toExponential(1) : String(Number(value.toPrecision(3)));
   },
 
+  showShare: (value) => (typeof value === "number" ? `${Math.round(100 * value)}%` : ""),
+
   pickRow({ event, data }) {
     if (!data || (event.type === "keydown" && event.key !== "Enter")) return;
     const kind = ["cluster", "gene"].find((column) => column in data);

@@ -18,6 +18,11 @@
     return points?.length ? [...new Set(points.map((point) => unescaped(point.customdata[0])))] : dash_clientside.no_update;
   };
 
+  document.addEventListener("click", function ({ target }) {
+    const button = target.closest("[data-pick-gene]");
+    if (button) dash_clientside.set_props("picked-gene", { data: button.dataset.pickGene || null });
+  });
+
   // Rows are read from the plot itself, where they are typed arrays.
   steadycell.lassoedRows = function (selection) {
     const traces = document.querySelector("#umap .js-plotly-plot")?._fullData;

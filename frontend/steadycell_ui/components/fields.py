@@ -1,5 +1,6 @@
 """Form fields made from pydantic models, which hold every default, limit and help text."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
@@ -8,11 +9,13 @@ import dash_mantine_components as dmc
 from pydantic import BaseModel
 
 from steadycell.analyses.de.parameters import TEST_TITLES
-from steadycell.clustering.parameters import METHOD_TITLES
+from steadycell.clustering.parameters import METHOD_TITLES, METRIC_TITLES, SOURCE_TITLES
 
 _VALUE_TITLES = {
     **TEST_TITLES,
     **METHOD_TITLES,
+    **METRIC_TITLES,
+    **SOURCE_TITLES,
     "go": "GO biological process",
     "kegg": "KEGG",
     "none": "None",
@@ -92,6 +95,18 @@ def value_title(value: Any) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     return f"{value:g}" if isinstance(value, float) else _VALUE_TITLES.get(value, str(value))
+
+
+def in_form_words(text: str, model: type[BaseModel]) -> str:
+    """Refusals and notes name settings as scripts do; the forms have labels for them.
+
+    A name in quotes is the user's own, and one that is also a plain word is left unless it
+    opens a refusal.
+    """
+    for name, setting in model.model_fields.items():
+        spelt = rf"(?<!')`?\b{name}\b`?(?!')" if "_" in name else rf"(?:^|(?<=\. )){name}(?=:)"
+        text = re.sub(spelt, f"“{setting.title}”", text)
+    return text
 
 
 def filled(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,8 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 from plotly.graph_objects import Figure
 
+from steadycell_ui.components.layout import small_buttons
+
 _HEIGHT = 380
 
 
@@ -20,7 +22,7 @@ def figure_card(
     head = [dmc.Title(meta["title"], order=3, flex=1), save_buttons(name, meta["title"])]
     return html.Figure(
         [dmc.Group(head, wrap="nowrap", align="start"), plot, html.Figcaption(meta["caption"])],
-        className="figure" + " card" * framed + " wide" * wide,
+        className="figure" + " card" * framed + " wide" * (wide or meta.get("wide", False)),
         id=f"figure-{name}",
     )
 
@@ -30,21 +32,12 @@ def graph(name: str | dict, height: int, tools: list[list[str]], **props: Any) -
     return dcc.Graph(id=name, config=config, responsive=True, style={"height": height}, **props)
 
 
-def save_buttons(name: str, title: str) -> dmc.Group:
-    buttons = [
-        dmc.Button(
-            form.upper(),
-            variant="subtle",
-            size="compact-xs",
-            **{
-                "data-save-figure": form,
-                "data-file-name": name,
-                "aria-label": f"Save as {form.upper()}: {title}",
-            },
-        )
-        for form in ("png", "svg")
-    ]
-    return dmc.Group(buttons, gap=0, wrap="nowrap")
+def save_buttons(name: str, title: str) -> html.Div:
+    def button(form: str) -> dict[str, str]:
+        label = f"Save as {form}: {title}"
+        return {"data-save-figure": form.lower(), "data-file-name": name, "aria-label": label}
+
+    return small_buttons({form: button(form) for form in ("PNG", "SVG")})
 
 
 def figure_grid(cards: list[Any]) -> html.Div:

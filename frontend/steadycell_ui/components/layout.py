@@ -10,7 +10,6 @@ from dash import dcc, html, set_props
 from steadycell_ui.browser import url
 
 Tone = Literal["good", "info", "warning", "error"]
-_TONES = {"good": "teal", "info": "blue", "warning": "yellow", "error": "red"}
 
 
 class Page(NamedTuple):
@@ -19,7 +18,7 @@ class Page(NamedTuple):
 
 
 def heading(title: str, subtitle: Any = None, *buttons: Any) -> dmc.Group:
-    text = [dmc.Title(title, order=1), quiet(subtitle, mt=2) if subtitle else None]
+    text = [dmc.Title(title, order=1), quiet(subtitle) if subtitle else None]
     return dmc.Group(
         [dmc.Box(text, flex="1 1 340px", miw=0), dmc.Group([*buttons], gap="xs")],
         align="flex-start",
@@ -37,8 +36,8 @@ def notice_page(title: str, *content: Any) -> Page:
     return Page(title, box)
 
 
-def quiet(text: Any, **props: Any) -> dmc.Text:
-    return dmc.Text(text, size="sm", c="dimmed", **props)
+def quiet(text: Any, **props: Any) -> html.P:
+    return html.P(text, className="quiet", **props)
 
 
 def empty(text: Any) -> html.Div:
@@ -49,19 +48,13 @@ def working(text: str) -> dmc.Group:
     return dmc.Group([dmc.Loader(size="xs"), quiet(text)], gap="xs", wrap="nowrap")
 
 
-def message(content: Any, tone: Tone, title: str | None = None) -> dmc.Alert:
-    return dmc.Alert(
-        content,
-        title=title,
-        color=_TONES[tone],
-        p="sm",
-        className="wraps",
-        styles={"title": {"color": "var(--ink)"}},
-    )
+def message(content: Any, tone: Tone, title: str | None = None) -> html.Div:
+    parts = [html.Strong(title) if title else None, html.Div(content) if content else None]
+    return html.Div(parts, className=f"message {tone}", role="alert" if tone == "error" else None)
 
 
-def bullets(lines: Iterable[Any]) -> dmc.List:
-    return dmc.List([dmc.ListItem(line) for line in lines], size="sm", className="prose wraps")
+def bullets(lines: Iterable[Any]) -> html.Ul:
+    return html.Ul([html.Li(line) for line in lines], className="bullets prose")
 
 
 def numbers(values: Mapping[str, str]) -> html.Dl:
@@ -96,17 +89,23 @@ def menu(title: str, items: Sequence[Any], *, of: str | None = None, **button: A
 
 def plain_table(
     head: Sequence[str], rows: Iterable[Sequence[Any]], widths: Sequence[int | None] = ()
-) -> dmc.Table:
+) -> html.Table:
     """The last title may be empty, for a column of buttons."""
     titles = [
-        dmc.TableTh(title or dmc.VisuallyHidden("Actions"), w=width)
+        html.Th(title or html.Span("Actions", className="unseen"), style={"width": width})
         for title, width in zip_longest(head, widths)
     ]
-    body = [dmc.TableTr([dmc.TableTd(cell) for cell in row]) for row in rows]
-    return dmc.Table(
-        [dmc.TableThead(dmc.TableTr(titles)), dmc.TableTbody(body)],
+    body = [html.Tr([html.Td(cell) for cell in row]) for row in rows]
+    return html.Table(
+        [html.Thead(html.Tr(titles)), html.Tbody(body)],
         className="plain" if head[-1] else "plain with-actions",
     )
+
+
+def small_buttons(buttons: Mapping[str, Mapping[str, Any]]) -> html.Div:
+    """A row of quiet buttons, each given by its text and its attributes."""
+    row = [html.Button(text, **attributes) for text, attributes in buttons.items()]
+    return html.Div(row, className="small-buttons")
 
 
 def shown_once(label: str, secret: str) -> dmc.Group:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
+from dash import html
 
 from steadycell_ui import wording
 from steadycell_ui.actions.datasets import dataset_items
@@ -23,7 +24,7 @@ _STATES = {
 _WIDTHS = (None, 130, 140, 56)
 
 
-def job_list(jobs: Sequence[Mapping[str, Any]]) -> dmc.Table:
+def job_list(jobs: Sequence[Mapping[str, Any]]) -> html.Table:
     rows = []
     for job in jobs:
         detail = wording.waiting(job) if is_active(job) else job["error"] or job["headline"]
@@ -31,7 +32,7 @@ def job_list(jobs: Sequence[Mapping[str, Any]]) -> dmc.Table:
     return plain_table(["Analysis", "State", "Started", ""], rows, _WIDTHS)
 
 
-def dataset_list(datasets: Sequence[Mapping[str, Any]]) -> dmc.Table:
+def dataset_list(datasets: Sequence[Mapping[str, Any]]) -> html.Table:
     rows = []
     for dataset in datasets:
         facts = [
@@ -50,7 +51,7 @@ def _row(item: Mapping[str, Any], folder: str, detail: str, actions: list[Any]) 
     name = dmc.Anchor(item["name"], href=url(f"/{folder}/{item['id']}"), size="sm", fw=600)
     return [
         dmc.Stack(
-            [name, quiet(detail if own else f"Shared by {item['owner']} · {detail}", lineClamp=2)],
+            [name, quiet(detail if own else f"Shared by {item['owner']} · {detail}")],
             gap=0,
             align="flex-start",
         ),

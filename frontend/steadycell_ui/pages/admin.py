@@ -87,7 +87,7 @@ def _load(overview: Mapping[str, Any]) -> list[Any]:
     ]
 
 
-def _users(users: list[dict[str, Any]]) -> dmc.Table:
+def _users(users: list[dict[str, Any]]) -> html.Table:
     rows = []
     for user in users:
         quota = "" if user["quota_bytes"] is None else f" of {wording.size(user['quota_bytes'])}"

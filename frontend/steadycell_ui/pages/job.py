@@ -1,16 +1,19 @@
 """A result: the answer, then plots and tables that fill in while the job runs."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import Input, Output, State, callback, clientside_callback, dcc, html, no_update
 
+from steadycell.analyses.parameters import parameters_class
 from steadycell.result import CAVEAT, Result
 from steadycell_ui import wording
 from steadycell_ui.actions.jobs import download_items, is_active, job_items
 from steadycell_ui.browser import api
 from steadycell_ui.components.actions import does
+from steadycell_ui.components.fields import in_form_words
 from steadycell_ui.components.layout import (
     Page,
     heading,
@@ -32,6 +35,7 @@ _SHOWS: dict[str, Any] = {
     "validate": validate,
     "generate": generate,
 }
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z][a-z]* )")
 _KEPT_IN_PAGE = ("id", "status", "access", "cells", "cells_b")
 
 
@@ -78,10 +82,11 @@ def _top(job: Mapping[str, Any], result: Result | None) -> list[Any]:
     if job["access"] == "owner":
         share = dmc.Button("Share", variant="default", **does("show-shares", ["jobs", job["id"]]))
         buttons += [share, menu("More", job_items(job))]
+    status = {"data-status": job["status"]}
     answer = [*_answer(job, result), *_state(job, result)]
     return [
         heading(job["name"], _origin(job), *buttons),
-        html.Section(dmc.Stack(answer, gap="sm"), className="card answer", id="job-answer"),
+        dmc.Stack(answer, gap="sm", className="card answer", id="job-answer", **status),
     ]
 
 
@@ -99,8 +104,10 @@ def _answer(job: Mapping[str, Any], result: Result | None) -> list[Any]:
     if result is None:
         return []
     shows = _SHOWS[job["analysis"]]
+    answer, *more = _SENTENCE_END.split(result.headline, maxsplit=1)
+    headline = [html.H2(answer), *map(html.P, more)]
     return [
-        dmc.Title(result.headline, order=2, fz=21, id="headline", className="prose"),
+        html.Div(headline, id="headline"),
         html.Div(shows.explanation(result)),
     ]
 
@@ -112,12 +119,16 @@ def _state(job: Mapping[str, Any], result: Result | None) -> list[Any]:
     if is_active(job):
         return _progress(job, result)
     if job["status"] == "failed":
-        return [message(job["error"], "error", "This analysis failed"), *again]
+        cause = in_form_words(job["error"], parameters_class(job["analysis"]))
+        return [message(cause, "error", "This analysis failed"), *again]
     if job["status"] == "cancelled" or result is None:
         left = " What is shown is a partial result." if result and result.partial else ""
         return [message(f"This analysis was cancelled.{left}", "info"), *again]
     steps = _SHOWS[job["analysis"]].next_steps(job, result) if own else []
-    return [quiet(CAVEAT, fs="italic"), *([dmc.Group(steps, gap="xs")] if steps else [])]
+    return [
+        html.P(CAVEAT, className="small-print"),
+        *([dmc.Group(steps, gap="xs")] if steps else []),
+    ]
 
 
 def _progress(job: Mapping[str, Any], result: Result | None) -> list[Any]:

@@ -43,6 +43,10 @@ def next_steps(job: Mapping[str, Any], result: Result) -> list[Any]:
     if result.analysis == "subsample":
         donor = {"like": job["id"], "question": "cluster"}
         steps.append(link_button("Would they hold in another donor?", "/new", "light", **donor))
+    if result.facts["one_sample_clusters"] and result.facts["other_embeddings"]:
+        again = {"like": job["id"], "question": "subsample"}
+        again["embedding"] = result.facts["other_embeddings"][0]
+        steps.append(link_button("Try your integrated embedding", "/new", "light", **again))
     return steps
 
 
@@ -67,8 +71,7 @@ def show_plots(_: str, job: dict[str, Any]) -> tuple:
     result = load_result(job["id"])
     figures = import_module(f"steadycell.plots.{result.analysis}").table_figures(result)
     cards = [
-        figure_card(name, figure, picks=_PICKS.get(name, ""), wide=name in ("curves", "settings"))
-        for name, figure in figures.items()
+        figure_card(name, figure, picks=_PICKS.get(name, "")) for name, figure in figures.items()
     ]
     return figure_grid(cards), _setting_chooser(job, result)
 

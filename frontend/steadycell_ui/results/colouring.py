@@ -13,7 +13,7 @@ from steadycell.client import ApiError
 from steadycell.result import Result
 from steadycell_ui.browser import api
 from steadycell_ui.components.fields import options
-from steadycell_ui.results.table import describe_column
+from steadycell_ui.results.columns import describe_column
 
 _RESULT_COLUMNS = ("cluster", "stability", "entropy_stability", "own_stability", "default_cluster")
 

@@ -7,7 +7,6 @@ import dash_mantine_components as dmc
 from dash import Input, Output, State, callback, clientside_callback, html
 
 from steadycell.analyses.de.parameters import TEST_TITLES
-from steadycell.client import ApiError, PendingError
 from steadycell.plots import de as plots
 from steadycell.plots.style import VERDICT_COLOURS
 from steadycell.result import Result
@@ -16,17 +15,11 @@ from steadycell_ui.components.actions import does
 from steadycell_ui.components.fields import select
 from steadycell_ui.components.figures import figure_card, figure_grid
 from steadycell_ui.components.layout import (
-    ask_again,
     dot,
-    empty,
     link_button,
-    message,
-    numbers,
     quiet,
-    timer,
-    working,
 )
-from steadycell_ui.results import explorer, table
+from steadycell_ui.results import explorer, gene_panel, table
 from steadycell_ui.results.fetch import load_result
 
 _TABLES = {
@@ -78,14 +71,15 @@ def layout(job: Mapping[str, Any], result: Result, query: Mapping[str, str]) -> 
     tab_list = dmc.TabsList([dmc.TabsTab(title, value=name) for name, title in tabs.items()])
     shown = query["plots"] if query.get("plots") in tabs else "genes"
     plots_area = html.Div(_placeholders(), id="de-plots", className="streamed")
-    gene = html.Div([html.Div(id="de-gene"), timer("de-gene-timer")], className="card")
     return [
         dmc.Group(
             [dmc.Tabs(tab_list, id="de-tab", value=shown, flex="1 1 460px"), *choosers],
             align="flex-end",
         ),
         plots_area,
-        html.Div([table.layout(_TABLES, query, one), gene], className="beside-table"),
+        html.Div(
+            [table.layout(_TABLES, query, one), gene_panel.layout()], className="beside-table"
+        ),
         explorer.layout(job, query),
     ]
 
@@ -133,44 +127,6 @@ def show_plots(tab: str, group: str, test: str, gene: str | None, _: str, job: d
             figure_card("volcano", plots.volcano_plot(result, **one, gene=gene), picks="gene"),
         ]
     return figure_grid(cards)
-
-
-@callback(
-    Output("de-gene", "children"),
-    Input("picked-gene", "data"),
-    Input("de-group", "value"),
-    Input("de-test", "value"),
-    Input("result-id", "data"),
-    Input("de-gene-timer", "n_intervals"),
-    State("job", "data"),
-)
-def show_gene(gene: str | None, group: str, test: str, _: str, ticks: int, job: dict) -> Any:
-    if not gene:
-        hint = "Click a gene in a plot or in the table to see it in real and synthetic samples."
-        return [dmc.Title("One gene", order=2), empty(hint)]
-    result = load_result(job["id"])
-    genes = result.tables["de"]
-    rows = genes[(genes["gene"] == gene) & (genes["group"] == group) & (genes["test"] == test)]
-    parts = [dmc.Title(gene, order=2), *(_verdict(rows.iloc[0]) if len(rows) else [])]
-    try:
-        violins = plots.violin_plot(result, gene, group=group).update_layout(height=270)
-        parts.append(figure_card("violins", violins, framed=False))
-    except PendingError:
-        ask_again("de-gene-timer", ticks)
-        parts.append(working("Drawing it in synthetic samples…"))
-    except ApiError as error:
-        parts.append(message(str(error), "info"))
-    return dmc.Stack(parts, gap="xs")
-
-
-def _verdict(row: Any) -> list[Any]:
-    reason = f": {row['reason']}" if isinstance(row["reason"], str) and row["reason"] else ""
-    verdict = [dot(VERDICT_COLOURS[row["verdict"]]), html.B(row["verdict"].capitalize()), reason]
-    values = {"log2 fold change": f"{row['log2_fold_change']:+.2f}"}
-    if row["verdict"] != "not significant":
-        values["support"] = f"{row['support']:.0%}"
-        values["chance to replicate"] = f"{row['replication_probability']:.0%}"
-    return [dmc.Text(verdict, size="sm"), numbers(values)]
 
 
 clientside_callback(

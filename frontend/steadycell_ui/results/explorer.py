@@ -57,7 +57,7 @@ def layout(job: Mapping[str, Any], query: Mapping[str, str]) -> html.Figure:
             max=MAX_SAMPLES,
             allowDecimal=False,
             debounce=200,
-            w=130,
+            w=150,
         ),
         dmc.InputWrapper(
             dmc.SegmentedControl(
@@ -84,7 +84,7 @@ def layout(job: Mapping[str, Any], query: Mapping[str, str]) -> html.Figure:
             clearable=True,
             w=170,
         ),
-        dmc.Group(synthetic, gap="sm", display="none" if scale is None else None),
+        dmc.Group(synthetic, gap="sm", align="flex-end", display="none" if scale is None else None),
     ]
     can_save = job["access"] == "owner" and not job["cells_b"]
     tools = [["zoom2d", "pan2d", *(["lasso2d"] if can_save else []), "resetScale2d"]]

@@ -1,6 +1,7 @@
 """What is selected on a result page. Plots and tables write it here, and read it from here."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from dash import ALL, Input, Output, clientside_callback, dcc
 
@@ -13,6 +14,11 @@ def stores(query: Mapping[str, str]) -> list[dcc.Store]:
         dcc.Store("picked-cluster", data=query.get("cluster")),
         dcc.Store("lassoed-genes"),
     ]
+
+
+def picks_gene(gene: str) -> dict[str, Any]:
+    """For a button that picks a gene, or with an empty name lets go of it."""
+    return {"data-pick-gene": gene}
 
 
 for _kind in ("gene", "cluster"):

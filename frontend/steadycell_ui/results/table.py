@@ -2,7 +2,6 @@
 so that a table of any length opens at once."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
 
 import dash_ag_grid as dag
@@ -11,13 +10,12 @@ import pandas as pd
 from dash import Input, Output, State, callback, clientside_callback, dcc, html
 
 from steadycell.plots.style import VERDICT_COLOURS
-from steadycell.result import Result
 from steadycell_ui.browser import keep_in_address, url
 from steadycell_ui.components.fields import select
-from steadycell_ui.components.layout import bullets, card, folded, quiet
+from steadycell_ui.components.layout import bullets, card, folded, quiet, small_buttons
+from steadycell_ui.results.columns import column_definitions, readable
 from steadycell_ui.results.fetch import load_result
 
-_FIRST = ("gene", "verdict", "log2_fold_change", "p_adjusted", "support", "replication_probability")
 _GRID = {
     "theme": {"function": "steadycellTheme(themeQuartz)"},
     "cacheBlockSize": 100,
@@ -36,11 +34,11 @@ def layout(
     """`titles` names the tables to offer, and `filters` a value for columns that they may have."""
     shown = query["table"] if query.get("table") in titles else next(iter(titles))
     controls = [
-        select(titles, shown, id="table-name", w=230, **{"aria-label": "Table"}),
+        select(titles, shown, id="table-name", w=250, **{"aria-label": "Table"}),
         dmc.TextInput(
             id="table-search",
             value=query.get("search", ""),
-            placeholder="Search, such as CD4 or stable",
+            placeholder="Search by name",
             debounce=250,
             flex="1 1 160px",
             **{"aria-label": "Search the table"},
@@ -61,7 +59,8 @@ def layout(
         dmc.Group(id="table-count", gap="xs"),
         folded("What the columns mean", html.Div(id="table-columns")),
         dcc.Store("table-filter", data=filters or {}),
-        beside=dmc.Group(id="table-downloads", gap=0),
+        dcc.Store("table-refreshed"),
+        beside=html.Div(id="table-downloads"),
     )
 
 
@@ -76,52 +75,21 @@ def layout(
 def show_columns(name: str, filters: dict[str, str], job: dict[str, Any]) -> tuple:
     result = load_result(job["id"])
     table = result.tables[name]
-    columns = [column for column in table if column not in filters]
-    if name == "de":
-        columns.sort(key=lambda column: (*_FIRST, column).index(column))
-    described = {column: describe_column(result, column) for column in columns}
-    definitions = [_definition(table[column], *described[column]) for column in columns]
-    definitions[0]["pinned"] = "left"
-    meanings = [[html.B(f"{label}. "), text] for label, text in described.values() if text]
+    definitions = column_definitions(result, table.drop(columns=[*filters], errors="ignore"))
+    meanings = [
+        [html.B(f"{column['headerName']}. "), column["headerTooltip"]]
+        for column in definitions
+        if column["headerTooltip"]
+    ]
     addresses = {
         "CSV": url(f"/api/v1/jobs/{job['id']}/tables/{name}.csv"),
         "Excel": url(f"/api/v1/jobs/{job['id']}/exports/xlsx", table=name),
     }
-    buttons = [
-        dmc.Button(
-            form,
-            variant="subtle",
-            size="compact-xs",
-            **{"data-download": address, "aria-label": f"Download the whole table as {form}"},
-        )
+    buttons = {
+        form: {"data-download": address, "aria-label": f"Download the whole table as {form}"}
         for form, address in addresses.items()
-    ]
-    return definitions, bullets(meanings), buttons
-
-
-def describe_column(result: Result, column: str) -> tuple[str, str]:
-    """A column's label and what it means."""
-    known = import_module(f"steadycell.plots.{result.analysis}").COLUMNS
-    return known.get(column, (column[:1].upper() + column[1:].replace("_", " "), ""))
-
-
-def _definition(values: pd.Series, label: str, meaning: str) -> dict[str, Any]:
-    definition = {
-        "field": values.name,
-        "headerName": label,
-        "headerTooltip": meaning,
-        "valueFormatter": {"function": "showValue(params.value)"},
-        "flex": 1,
-        "minWidth": 116,
     }
-    if values.dtype.kind in "iuf":
-        return definition | {"type": "rightAligned"}
-    longest = max((len(str(value)) for value in values.head(300)), default=0)
-    definition |= {"minWidth": min(max(116, 36 + 7 * longest), 340), "tooltipField": values.name}
-    if values.name == "verdict":
-        renderer = {"cellRenderer": "Verdict", "cellRendererParams": {"colours": VERDICT_COLOURS}}
-        return definition | renderer | {"minWidth": 146}
-    return definition
+    return definitions, bullets(meanings), small_buttons(buttons)
 
 
 @callback(
@@ -181,7 +149,7 @@ def _filtered(table: pd.DataFrame, filters: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _records(rows: pd.DataFrame) -> list[dict]:
-    return rows.astype(object).where(rows.notna(), None).to_dict("records")
+    return readable(rows).astype(object).where(rows.notna(), None).to_dict("records")
 
 
 @callback(
@@ -206,7 +174,9 @@ def pin_picked_row(
 
 
 clientside_callback(
-    "() => { steadycell.refreshGrid('table'); }",
+    "() => { steadycell.refreshGrid('table'); return Date.now(); }",
+    # An output keeps Dash from calling this on a page that has no table yet.
+    Output("table-refreshed", "data"),
     Input("table-name", "value"),
     Input("table-search", "value"),
     Input("table-filter", "data"),

@@ -20,7 +20,6 @@ _TABLES = {
     "donor_genes": "Genes in real donors",
     "metrics": "All metrics",
 }
-_WIDE = ("umap", "statistics", "correlations", "distributions", "generators", "donor_cells")
 
 
 def explanation(result: Result) -> Any:
@@ -67,7 +66,7 @@ def show_checks(_: str, job: dict[str, Any]) -> tuple:
         for check in result.tables["checks"].itertuples()
     ]
     figures = plots.figures(result)
-    cards = [figure_card(name, figure, wide=name in _WIDE) for name, figure in figures.items()]
+    cards = [figure_card(name, figure) for name, figure in figures.items()]
     checks = plain_table(["Check", "Found", "Needed", "Outcome"], rows)
     return card("Checks", checks), figure_grid(cards)
 
