@@ -1,7 +1,7 @@
 """Quantile intervals of the numbers that an analysis gives (Eq. 13 and 14)."""
 
-from collections.abc import Mapping
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -71,20 +71,15 @@ def intervals(cells: Any, bulk: Any = None, *, function: reruns.Analysis, **opti
 def _numbers(function: reruns.Analysis, adata: AnnData) -> pd.Series:
     """The function's output as named floats. A name with several parts joins them by ' | '."""
     output = function(adata)
-    if isinstance(output, Mapping | pd.Series):
-        values = pd.Series(output)
-    elif np.ndim(output) == 2:
-        values = pd.DataFrame(output).stack(future_stack=True)
-    elif np.ndim(output) == 1:
-        values = pd.Series(output)
-    else:
-        values = pd.Series({"value": output})
+    if isinstance(output, Real | np.bool_):
+        output = {"value": output}
+    if not pd.api.types.is_list_like(output) or isinstance(output, AnnData):
+        raise _not_numbers(type(output).__name__)
+    is_table = getattr(output, "ndim", 1) == 2
+    values = pd.DataFrame(output).stack(future_stack=True) if is_table else pd.Series(output)
     values = values.infer_objects()
     if len(values) and not pd.api.types.is_numeric_dtype(values):
-        raise InputError(
-            f"The function must return numbers, not {type(values.iloc[0]).__name__}. For labels "
-            "or other outputs, use stability_curves with a similarity."
-        )
+        raise _not_numbers(f"values of type {values.dtype}")
     names = values.index.to_flat_index().map(
         lambda name: " | ".join(map(str, name)) if isinstance(name, tuple) else str(name)
     )
@@ -94,3 +89,10 @@ def _numbers(function: reruns.Analysis, adata: AnnData) -> pd.Series:
             "are matched by name, so each value needs its own."
         )
     return pd.Series(values.to_numpy(float, na_value=np.nan), names)
+
+
+def _not_numbers(found: str) -> InputError:
+    return InputError(
+        f"The function must return numbers, not {found}. For labels or other outputs, use "
+        "stability_curves with a similarity."
+    )

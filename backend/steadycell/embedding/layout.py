@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from steadycell.clustering.graph import fuzzy_graph, memberships
 from steadycell.clustering.neighbours import nearest
 
 NEIGHBOURS = 15
@@ -24,15 +25,8 @@ _DROPPED_BITS = 18
 
 def lay_out(scores: np.ndarray) -> np.ndarray:
     """Two coordinates for each row of `scores`, starting from its first two PCs."""
-    neighbours, distances = (part[:, 1:] for part in nearest(scores, NEIGHBOURS))
-    n_cells, n_neighbours = neighbours.shape
-    # Each cell is wholly tied to its nearest neighbour that is not a copy of it.
-    closest = np.where(distances > 0, distances, distances[:, -1:]).min(axis=1, keepdims=True)
-    weights = _memberships((distances - closest).clip(0))
-    starts = np.arange(n_cells + 1) * n_neighbours
-    directed = sparse.csr_array((weights.ravel(), neighbours.ravel(), starts), (n_cells, n_cells))
-    graph = directed + directed.T - directed * directed.T
-
+    n_cells, ties = len(scores), fuzzy_graph(*nearest(scores, NEIGHBOURS))
+    graph = sparse.csr_array((ties.weights, ties.indices, ties.indptr), (n_cells, n_cells))
     placed = np.random.default_rng(0).normal(0, 1e-4, (n_cells, 2)).astype(np.float32)
     leading = scores[:, :2]
     placed[:, : leading.shape[1]] += _START_WIDTH * leading / (np.ptp(leading, axis=0) + 1e-12)
@@ -43,25 +37,13 @@ def lay_out(scores: np.ndarray) -> np.ndarray:
 def place(scores: np.ndarray, real_scores: np.ndarray, real_coordinates: np.ndarray) -> np.ndarray:
     """Coordinates of new cells, given on the real sample's PCs, among real cells that stay put."""
     neighbours, distances = nearest(real_scores, NEIGHBOURS, scores)
-    weights = _memberships(distances, unsummed=1)
+    weights = memberships(distances)
     starts = np.arange(len(scores) + 1) * neighbours.shape[1]
     shape = (len(scores), len(real_scores))
     graph = sparse.csr_array((weights.ravel(), neighbours.ravel(), starts), shape)
     placed = (graph @ real_coordinates / weights.sum(axis=1, keepdims=True)).astype(np.float32)
     _settle(placed, real_coordinates, *_edges(graph), _forces(), EPOCHS // 3, _PLACING_STEP, False)
     return placed
-
-
-def _memberships(distances: np.ndarray, unsummed: int = 0) -> np.ndarray:
-    """exp(−d / σ), with each cell's σ such that all but its first `unsummed` sum to log2(15)."""
-    relative = (distances / (distances[:, -1:] + 1e-12)).astype(np.float32)
-    low, high = np.full((2, len(distances), 1), [[[0.02]], [[10.0]]], np.float32)
-    for _ in range(14):
-        sigma = np.sqrt(low * high)
-        weights = np.exp(-relative / sigma)
-        too_wide = weights[:, unsummed:].sum(axis=1, keepdims=True) > np.log2(NEIGHBOURS)
-        low, high = np.where(too_wide, low, sigma), np.where(too_wide, sigma, high)
-    return weights
 
 
 def _edges(graph: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -5,7 +5,8 @@ from scipy import sparse
 
 from steadycell.clustering.neighbours import nearest
 from steadycell.clustering.pca import principal_components
-from steadycell.embedding.umap import N_PCS
+from steadycell.context import Context
+from steadycell.embedding.umap import N_PCS, embed
 from steadycell.sample import Sample
 from steadycell.validation.statistics import some_of
 
@@ -41,6 +42,19 @@ def mlisi_in_joint_pcs(real: Sample, synthetic: Sample) -> float:
     counts = sparse.vstack([real.counts, synthetic.counts], format="csc")
     joint = Sample(counts, np.concatenate([real.totals, synthetic.totals]))
     return real_synthetic_mlisi(*np.split(principal_components(joint, N_PCS).scores, 2))
+
+
+def mlisi_of_held_out_cells(real: Sample, context: Context) -> float:
+    """What real cells score when half of them are placed in the UMAP of the other half.
+
+    It is well under 2 where most PCs are noise: the map follows the noise of the cells that it
+    was fitted to, and no new cell shares that.
+    """
+    everyone = np.arange(len(real.totals))
+    half = some_of(len(everyone), len(everyone) // 2)
+    embedding = embed(real.select(half), context)
+    placed = embedding.project(real.select(np.delete(everyone, half)))
+    return real_synthetic_mlisi(embedding.coordinates, placed)
 
 
 def _weights(distances: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ from steadycell.model import Model
 from steadycell.validation import variation
 
 BULK: Generator = ("bulk", None)
+# With fewer, the genes trimmed for their variance in donors are mostly those that noise lifted.
+_ENOUGH_HELD_OUT = 5
 _SHOWN_METRICS = [
     *("theta", "theta_low", "theta_high", "median_variance_ratio", "variance_concordance"),
     *("sample_mlisi", "median_icc"),
@@ -100,8 +102,11 @@ def _report_scale(
             for name, target in ("low", 1 / margin), ("high", margin):
                 limit = variation.matching_scale(scales, thetas, target)
                 found.facts[f"suggested_scale_{name}"] = round(limit, 2)
-        else:
-            found.notes.append("The matching λ rests on two held-out donors, so it is rough.")
+        if len(real) < _ENOUGH_HELD_OUT:
+            found.notes.append(
+                f"The matching λ rests on {len(real)} held-out donors, so it is rough and tends "
+                "to be too low."
+            )
 
 
 def _report_cells(

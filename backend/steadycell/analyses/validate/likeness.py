@@ -13,7 +13,11 @@ from steadycell.embedding.umap import Embedding, embed
 from steadycell.model import Model
 from steadycell.records import record
 from steadycell.sample import Sample
-from steadycell.validation.mixing import mlisi_in_joint_pcs, real_synthetic_mlisi
+from steadycell.validation.mixing import (
+    mlisi_in_joint_pcs,
+    mlisi_of_held_out_cells,
+    real_synthetic_mlisi,
+)
 from steadycell.validation.statistics import correlation, ks_statistics, six_statistics, some_of
 
 MOST_CELLS = 5000
@@ -30,6 +34,7 @@ class Likeness:
     statistics: dict[str, np.ndarray]
     embedding: Embedding
     clusters: np.ndarray
+    held_out_mlisi: float
 
     @classmethod
     def of(cls, model: Model, cells: AnnData, context: Context) -> "Likeness":
@@ -37,7 +42,8 @@ class Likeness:
         real = Sample.of(cells).select(rows).select(genes=model.gene_columns)
         embedding = embed(real, context)
         clusters = default_clusters(embedding.components.scores[:, :_CLUSTERED_PCS])
-        return cls(rows, real, six_statistics(real), embedding, clusters)
+        held_out_mlisi = mlisi_of_held_out_cells(real, context)
+        return cls(rows, real, six_statistics(real), embedding, clusters, held_out_mlisi)
 
     def measure(self, model: Model, parameters: Parameters, index: int) -> dict[str, np.ndarray]:
         """This draw's arrays; most draws have none."""
@@ -62,9 +68,10 @@ class Likeness:
                 [np.quantile(own, _QUANTILES) for own in self.statistics.values()]
             ),
             "map": self.embedding.coordinates,
-            "mlisi": np.array(np.nan),
+            "mlisi": np.array(self.held_out_mlisi),
         }
         shown = {(0, np.nan): real}
+        found.add("real", None, {"mlisi": self.held_out_mlisi})
         for index, (number, scale) in _panels(parameters).items():
             if index in draws:
                 draw = shown[number + 1, scale] = dict(draws[index])

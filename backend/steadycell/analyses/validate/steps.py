@@ -71,7 +71,7 @@ def summarise(prepared: Prepared, parameters: Parameters, draws: Draws) -> Summa
         prepared.transfer.report(model, draws, found)
         if donors is not None:
             report_donors(donors, model, parameters, draws, found)
-    checks = judge(found, parameters.judged_scale)
+    checks = judge(found, len(draws), parameters.judged_scale)
     found.facts["verdict"] = verdict_of(checks) if len(draws) == parameters.n_draws else "undecided"
     return Summary(
         headline=headline(checks, found),

@@ -32,7 +32,7 @@ def umap_plot(result: Result) -> go.Figure:
     titles = [
         f"<b>Sample {number}, λ = {scale:g}</b><br>mLISI {rows['mlisi'].iloc[0]:.2f}"
         if number
-        else "<b>Real cells</b><br> "
+        else f"<b>Real cells</b><br>mLISI {rows['mlisi'].iloc[0]:.2f} when held out"
         for number, scale, rows in samples
     ]
     figure = panels(titles, shared_xaxes="all", shared_yaxes="all", horizontal_spacing=0.015)
@@ -55,7 +55,8 @@ def umap_plot(result: Result) -> go.Figure:
         figure,
         title="Real and synthetic cells",
         caption="Synthetic cells are placed in the real cells' UMAP, and each keeps the colour of "
-        "its real cluster. mLISI is 2 when they mix with real cells and 1 when they lie apart. "
+        "its real cluster. mLISI is 2 when they mix with real cells and 1 when they lie apart; "
+        "the first value is what real cells score when placed in a map of other real cells. "
         "λ = 0 is the same donor sequenced again; a larger λ adds variation between donors.",
         height=340,
         yaxis_title={"text": "UMAP 2", "standoff": 4},
