@@ -5,7 +5,7 @@ from steadycell.result import Result
 # Each reference is listed when the paragraph holds its key.
 _REFERENCES = {
     "scStable": "scStable: assessing scRNA-seq analysis stability under bulk-derived "
-    "between-sample variation.",
+    "between-sample variation. https://github.com/cfjiang123/scStable",
     "Hennig": "Hennig C (2007). Cluster-wise assessment of cluster stability. Computational "
     "Statistics & Data Analysis 52(1), 258-271.",
     "scstability": "scstability: which of your single-cell clusters survive resampling? "

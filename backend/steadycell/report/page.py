@@ -31,6 +31,12 @@ _TABLE_TITLES = {
     "generators": "Generators",
     "samples": "Synthetic samples",
 }
+# These two are too wide for a page.
+_MAIN_COLUMNS = {
+    "de": "gene group test verdict log2_fold_change p_adjusted interval_length support "
+    "replication_probability pseudo_bulk_p_adjusted",
+    "pathways": "gene_set group test verdict n_overlap gene_ratio p_adjusted",
+}
 
 
 def render_report(result: Result, sources: Mapping[str, Any]) -> str:
@@ -65,10 +71,10 @@ def render_report(result: Result, sources: Mapping[str, Any]) -> str:
 def _table(result: Result, name: str) -> dict[str, Any]:
     table = result.tables[name]
     labels = getattr(import_module(f"steadycell.plots.{result.analysis}"), "COLUMNS", {})
-    shown = table
+    shown = table.filter(_MAIN_COLUMNS[name].split()) if name in _MAIN_COLUMNS else table
     if name == "de":
         # The top of each comparison, and not just of the first.
-        parts = table.groupby(["group", "test"], observed=True, sort=False)
+        parts = shown.groupby(["group", "test"], observed=True, sort=False)
         shown = parts.head(max(_TABLE_ROWS // parts.ngroups, 3))
     shown = shown.head(8 * _TABLE_ROWS if name != "pathways" else _TABLE_ROWS)
     return {
