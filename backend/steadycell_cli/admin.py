@@ -113,6 +113,7 @@ def _shared_settings(**options: object) -> "Settings":
 
 @contextmanager
 def _site(data_dir: Path | None, migrated: bool = True) -> Iterator["Site"]:
+    from steadycell_server.installation import pair
     from steadycell_server.schema import migrate
     from steadycell_server.settings import load_settings
     from steadycell_server.site import Site
@@ -121,6 +122,7 @@ def _site(data_dir: Path | None, migrated: bool = True) -> Iterator["Site"]:
         site = Site(load_settings(data_dir=data_dir))
         if migrated:
             migrate(site.db)
+            pair(site)
         yield site
 
 

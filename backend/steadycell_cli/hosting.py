@@ -17,6 +17,7 @@ from steadycell.errors import InputError
 from steadycell_cli.supervisor import Supervisor
 from steadycell_server.accounts import users
 from steadycell_server.accounts.credentials import new_secret
+from steadycell_server.installation import pair
 from steadycell_server.logs import start_logging
 from steadycell_server.schema import migrate
 from steadycell_server.settings import LOOPBACK, Settings
@@ -100,6 +101,7 @@ def _set_up(site: Site, token: str | None) -> None:
     start_logging(site.settings.log_level)
     site.keep_temporary_files()
     migrate(site.db)
+    pair(site)
     with site.db.write() as db:
         users.set_start_token(db, token)
 

@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 from sqlalchemy import (
     JSON,
+    URL,
     BigInteger,
     Double,
     MetaData,
@@ -70,7 +71,7 @@ class Row(DeclarativeBase):
 class Database:
     def __init__(self, url: str | Path) -> None:
         """`url` is PostgreSQL's address, or the path of a SQLite file."""
-        address = make_url(f"sqlite:///{url}" if isinstance(url, Path) else url)
+        address = sqlite_url(url) if isinstance(url, Path) else make_url(url)
         self.is_sqlite = address.get_backend_name() == "sqlite"
         # Errors must not quote what users stored.
         options: Json = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
@@ -108,6 +109,10 @@ class Database:
             db.commit()
         for action in afterwards:
             action()
+
+
+def sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path))
 
 
 def after_commit(db: Session, action: Callable[[], object]) -> None:

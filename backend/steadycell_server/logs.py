@@ -6,6 +6,11 @@ from typing import Any
 
 
 class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # Another handler may have left its own, full text of the exception here.
+        record.exc_text = None
+        return super().format(record)
+
     def formatException(self, exc_info: Any) -> str:
         """Where it happened and its type. Its message may quote a user's file or a password."""
         parts, error, seen = [], exc_info[1], set()

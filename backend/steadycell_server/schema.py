@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 
 import steadycell_server.accounts.models
 import steadycell_server.datasets.models
+import steadycell_server.installation
 import steadycell_server.jobs.models
 import steadycell_server.sharing.models
 import steadycell_server.uploads.models

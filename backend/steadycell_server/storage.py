@@ -37,6 +37,14 @@ class Storage:
         return self.root / "database" / "broker.sqlite"
 
     @property
+    def installation(self) -> Path:
+        return self.root / "installation.json"
+
+    def stored_ids(self) -> set[str]:
+        """Of the data sets and jobs that have files here."""
+        return {path.name for name in ("datasets", "jobs") for path in (self.root / name).iterdir()}
+
+    @property
     def tmp(self) -> Path:
         return self.root / "tmp"
 

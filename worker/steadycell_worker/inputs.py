@@ -39,7 +39,7 @@ def cells_of(site: Site, job: Job) -> Inputs:
 def source_names(job: Job) -> dict[str, Any]:
     """The keywords that repeat this job from the user's own files."""
     names: dict[str, Any] = {}
-    for role, item in sorted(job.by_role.items(), key=lambda pair: pair[0] != "cells"):
+    for role, item in sorted(job.as_files.items(), key=lambda pair: pair[0] != "cells"):
         files = top_level_names(item.dataset)
         names[role] = files[0] if len(files) == 1 else files
         if item.added:

@@ -1,33 +1,33 @@
 """Claiming a row, keeping its lease, and recording how it ended."""
 
-import errno
 import logging
 import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from celery import Celery
-from filelock import Timeout
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
-from steadycell.errors import CancelledError, InputError
-from steadycell.warm import warm_up
+from steadycell.errors import InputError
 from steadycell_server.accounts.quotas import require_disk
 from steadycell_server.admin.clean_up import clean_up
 from steadycell_server.datasets.models import Dataset
 from steadycell_server.datasets.service import remove_files
-from steadycell_server.errors import DISK_FULL, RefusalError
+from steadycell_server.installation import require_paired
 from steadycell_server.jobs.models import Job
 from steadycell_server.site import Site
 from steadycell_server.work import leases, queue
 from steadycell_server.work.broker import wake_up
 from steadycell_server.work.models import Work
 from steadycell_worker import datasets, jobs, views
+from steadycell_worker.failures import cause_of
 from steadycell_worker.step import Commit, Step
+from steadycell_worker.warming import warm_when_idle
 
 T = TypeVar("T")
 _STEPS: dict[str, Callable[[Step], Commit | None]] = {
@@ -57,14 +57,19 @@ class Runner:
         # In a container, a restarted worker has the name of the one that died.
         while True:
             try:
+                self._write(lambda db: require_paired(db, self._site.storage))
                 self._write(lambda db: leases.recover_worker(db, self.name))
                 break
             except DBAPIError:
                 _log.warning("Waiting for the database")
-                time.sleep(_BEAT_SECONDS)
+            except InputError as error:
+                _log.warning("%s", error)
+            time.sleep(_BEAT_SECONDS)
         threading.Thread(target=self._beat, daemon=True).start()
         if self._site.settings.warm:
-            threading.Thread(target=self._warm, daemon=True).start()
+            threading.Thread(
+                target=warm_when_idle, args=(self._site, self._busy), daemon=True
+            ).start()
         _log.info("Worker %s has started", self.name)
 
     def leave(self) -> None:
@@ -96,35 +101,16 @@ class Runner:
 
     def _run(self, work: Work) -> None:
         step = self._step = Step(self._site, work)
-        started, commit, cause = time.monotonic(), None, None
+        started = time.monotonic()
         try:
             if work.kind != "clean_up":
                 require_disk(self._site)
-            commit = _STEPS[work.kind](step)
-        except CancelledError:
-            cause = "The work was interrupted. Try again."
+            outcome = self._finish(work, partial(_succeed, _STEPS[work.kind](step)))
         except OperationalError:
-            raise  # No fault of this work, which is tried again when its lease ends.
+            outcome = self._finish(work, leases.release)
         except Exception as error:
-            cause = self._cause(step, error)
-
-        def finish(db: Session) -> tuple[str, bool]:
-            if (held := leases.still_held(db, work)) is None:
-                return "dropped", queue.anything_claimable(db, self._site.settings)
-            # What was claimable before has its wake-up already.
-            woken = queue.anything_claimable(db, self._site.settings)
-            if cause is not None:
-                leases.fail(db, held, cause)
-            else:
-                leases.succeed(held)
-                if commit:
-                    commit(db, held)
-            return held.status, not woken and queue.anything_claimable(db, self._site.settings)
-
-        outcome, more = self._write(finish)
-        if more:
-            wake_up(self._celery)
-        _log.info("%s %s in %.2f s", leases.label(work), outcome, time.monotonic() - started)
+            outcome = self._finish(work, partial(leases.fail, cause=cause_of(step, error)))
+        _log.info("%s %s after %.2f s", leases.label(work), outcome, time.monotonic() - started)
         if outcome == "dropped":
             self._remove_if_deleted(step)
         elif outcome == "done":
@@ -132,21 +118,21 @@ class Runner:
                 with suppress(OSError):
                     action()
 
-    def _cause(self, step: Step, error: Exception) -> str:
-        """What the user is told."""
-        if isinstance(error, MemoryError):
-            return "The worker ran out of memory. Use fewer cells, genes or samples."
-        for link in (error, error.__cause__):
-            if isinstance(link, OSError) and link.errno in (errno.ENOSPC, errno.EDQUOT):
-                return DISK_FULL
-        if isinstance(error, InputError | RefusalError):
-            return step.without_paths(str(error))
-        if not step.lost.is_set():
-            _log.error("%s raised an error", leases.label(step.work), exc_info=error)
-        return (
-            "Something went wrong in steadycell itself. Your data are safe. The server's log has "
-            f"the details, under work={step.work.id}."
-        )
+    def _finish(self, work: Work, commit: Commit) -> str:
+        settings = self._site.settings
+
+        def finish(db: Session) -> tuple[str, bool]:
+            if (held := leases.still_held(db, work)) is None:
+                return "dropped", queue.anything_claimable(db, settings)
+            # What could be claimed before has its wake-up already.
+            woken = queue.anything_claimable(db, settings)
+            commit(db, held)
+            return held.status, not woken and queue.anything_claimable(db, settings)
+
+        outcome, more = self._write(finish)
+        if more:
+            wake_up(self._celery)
+        return outcome
 
     def _remove_if_deleted(self, step: Step) -> None:
         """A step that ran while its job or data set was deleted may have written files since."""
@@ -183,20 +169,8 @@ class Runner:
                 _log.warning("The lease could not be renewed")
             time.sleep(min(_BEAT_SECONDS, site.settings.lease_seconds / 4))
 
-    def _warm(self) -> None:
-        """When there is nothing to do, and one worker at a time, so that the others stay free."""
-        site = self._site
-        while True:
-            with suppress(Timeout, DBAPIError), site.storage.lock("warm").acquire(timeout=0):
-                with site.db.read() as db:
-                    idle = not queue.anything_claimable(db, site.settings)
-                if idle and self._busy.acquire(blocking=False):
-                    try:
-                        warm_up()
-                        _log.info("Worker %s is warm", self.name)
-                    except Exception:
-                        _log.exception("Warming up failed")
-                    finally:
-                        self._busy.release()
-                    return
-            time.sleep(0.5)
+
+def _succeed(commit: Commit | None, db: Session, work: Work) -> None:
+    work.status, work.finished_at = "done", time.time()
+    if commit:
+        commit(db, work)

@@ -1,6 +1,5 @@
 """What a kind of work is given, and what it gives back."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import Event
@@ -37,11 +36,6 @@ class Step:
         """Fits are cached beside the data sets they come from, and are deleted with them."""
         self.cached.update(cells)
         return Context(self.site.storage.cache(*cells), self.checkpoint)
-
-    def without_paths(self, message: str) -> str:
-        """A reader names a file by its path here; the user knows it by their own name for it."""
-        root = re.escape(str(self.site.storage.root))
-        return re.sub(rf"{root}.(?:datasets.\w+.(?:files|tables.\w+).?)?", "", message)
 
     def load(self, model: type[RowType], row_id: str | None) -> RowType:
         with self.site.db.read() as db:

@@ -4,6 +4,7 @@ import copy
 import io
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
 from typing import Any, Self
@@ -117,13 +118,23 @@ class Connection:
         return pd.read_parquet(io.BytesIO(self._when_ready(path, query, wait).content))
 
     def _download(self, path: str, query: Json, target: str | Path, wait: float | None) -> Path:
-        response = self._when_ready(path, query, wait, stream=True)
-        try:
-            with atomic_path(Path(target)) as temporary, temporary.open("wb") as file:
-                file.writelines(response.iter_bytes())
-        finally:
-            response.close()
+        with (
+            streamed(self._when_ready(path, query, wait, stream=True)) as response,
+            atomic_path(Path(target)) as temporary,
+            temporary.open("wb") as file,
+        ):
+            file.writelines(response.iter_bytes())
         return Path(target)
+
+
+@contextmanager
+def streamed(response: httpx.Response) -> Iterator[httpx.Response]:
+    try:
+        yield response
+    except httpx.TransportError as error:
+        raise ApiError(503, f"The connection to the server was cut: {error}") from error
+    finally:
+        response.close()
 
 
 def failure(status: int, message: str) -> ApiError:

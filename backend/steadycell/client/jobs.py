@@ -18,16 +18,27 @@ A job is a dict:
 """
 
 import json
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import httpx
 import pandas as pd
 
-from steadycell.client.connection import Connection, Json, failure, given
+from steadycell.client.connection import (
+    ApiError,
+    Connection,
+    Json,
+    failure,
+    given,
+    is_passing,
+    polls,
+    streamed,
+)
 from steadycell.result import Result
+
+_ACTIVE = ("queued", "running")
 
 
 class JobCalls(Connection):
@@ -68,25 +79,37 @@ class JobCalls(Connection):
         for state in self._follow(f"/jobs/{job}", wait):
             if progress:
                 progress(state)
-            if state["status"] not in ("queued", "running"):
+            if state["status"] not in _ACTIVE:
                 break
         if state["status"] == "failed":
             raise failure(422, state["error"])
         return state
 
     def events(self, job: str) -> Iterator[Json]:
-        """The job after each change, until it ends."""
-        with closing(self._send("GET", f"/jobs/{job}/events", stream=True)) as response:
-            for line in response.iter_lines():
-                if line.startswith("data:"):
-                    yield json.loads(line.removeprefix("data:"))
+        """The job after each change, until it ends. A stream that is cut is picked up again."""
+        headers: dict[str, str] = {}
+        path, answered = f"/jobs/{job}/events", time.monotonic()
+        for _ in polls(None):
+            try:
+                with streamed(self._send("GET", path, stream=True, headers=headers)) as response:
+                    for line in response.iter_lines():
+                        answered = time.monotonic()
+                        if line.startswith("data:"):
+                            yield (state := json.loads(line.removeprefix("data:")))
+                            if state["status"] not in _ACTIVE:
+                                return
+                            headers["Last-Event-ID"] = str(state["revision"])
+            except ApiError as error:
+                if not is_passing(error, answered):
+                    raise
 
     def change_job(
         self, job: str, *, name: str | None = None, parameters: Mapping[str, Any] | None = None
     ) -> Json:
         """Rename a job, raise its `samples`, or change its `summary_only` parameters.
 
-        Nothing is drawn twice. The job is `running` again until its new summary is stored.
+        Nothing is drawn twice, and the job is active again until its new summary is stored.
+        Giving `samples` also resumes a job that was cancelled or has failed.
         """
         return self._call("PATCH", f"/jobs/{job}", name=name, parameters=parameters or {})
 

@@ -4,6 +4,7 @@ It can be made while the server runs. Stored files never change, and none is rem
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import MetaData, inspect, select
 
 from steadycell.errors import InputError
-from steadycell.files import write_file
+from steadycell.files import atomic_path
 from steadycell.references.sources import cache_folder
+from steadycell_server import installation
 from steadycell_server.accounts.models import User
 from steadycell_server.schema import METADATA, upgrade
 from steadycell_server.site import Site
@@ -20,7 +22,7 @@ from steadycell_server.work.leases import release_all
 
 FORMAT_VERSION = 1
 _ROWS = "database.json"
-_PASSING_TABLES = ("uploads", "workers", "sign_in_attempts", "alembic_version")
+_PASSING_TABLES = ("uploads", "workers", "sign_in_attempts", "installation", "alembic_version")
 _UNFINISHED_FILES = shutil.ignore_patterns("added.lock", f".{'[0-9a-f]' * 32}-*")
 
 
@@ -33,6 +35,7 @@ def back_up(site: Site, folder: Path) -> None:
             revision = MigrationContext.configure(db.connection()).get_current_revision()
             if revision is None:
                 raise InputError(f"There is no server's data in {site.storage.root} to back up.")
+            installation.require_paired(db, site.storage)
             stored = MetaData()
             stored.reflect(db.connection())
             tables = {
@@ -47,9 +50,12 @@ def back_up(site: Site, folder: Path) -> None:
                 _copy(site.storage.root / name / row["id"], folder / name / row["id"])
         _copy(cache_folder() / "facility", folder / "references")
     # Written last, so that a backup that was cut short is not taken for a whole one.
-    rows = {"version": FORMAT_VERSION, "revision": revision, "tables": tables}
-    write_file(folder / _ROWS, json.dumps(rows).encode())
-    (folder / _ROWS).chmod(0o600)
+    files = (path for path in folder.rglob("*") if path.is_file())
+    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+    rows = {"version": FORMAT_VERSION, "revision": revision, "tables": tables, "files": sizes}
+    with atomic_path(folder / _ROWS) as path:
+        path.touch(0o600)
+        path.write_bytes(json.dumps(rows).encode())
 
 
 def restore(site: Site, folder: Path) -> None:
@@ -65,6 +71,13 @@ def restore(site: Site, folder: Path) -> None:
                 "This server already has users, and restoring would overwrite their work. Use a "
                 "new database and data folder."
             )
+    _require_whole(folder, backup["files"])
+    known = {row["id"] for name in ("datasets", "jobs") for row in backup["tables"][name]}
+    if site.storage.stored_ids() - known:
+        raise InputError(
+            f"{site.storage.root} holds data sets or results that are not in this backup, and "
+            "restoring would lose them. Use a new data folder."
+        )
     for name in ("datasets", "jobs"):
         _copy(folder / name, site.storage.root / name)
     _copy(folder / "references", cache_folder() / "facility")
@@ -81,8 +94,23 @@ def restore(site: Site, folder: Path) -> None:
                 connection.execute(table.insert(), rows)
         upgrade(connection, "head")
         release_all(db)
+        installation.mark_folder(site.storage, installation.database_id(db))
+
+
+def _require_whole(folder: Path, sizes: dict[str, int]) -> None:
+    for name, size in sizes.items():
+        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+            raise InputError(f"{folder} is not a complete backup: {name} is missing or cut short.")
 
 
 def _copy(source: Path, target: Path) -> None:
     if source.exists():
-        shutil.copytree(source, target, ignore=_UNFINISHED_FILES, dirs_exist_ok=True)
+        shutil.copytree(
+            source, target, ignore=_UNFINISHED_FILES, copy_function=_copy_file, dirs_exist_ok=True
+        )
+
+
+def _copy_file(source: str, target: str) -> None:
+    """On the disk before the rows that vouch for it."""
+    with Path(shutil.copy2(source, target)).open("ab") as file:
+        os.fsync(file.fileno())

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import File, Form, Response, UploadFile
+from fastapi import File, Form, Request, Response, UploadFile
 from sqlalchemy import select
 
 from steadycell.errors import InputError
@@ -31,7 +31,7 @@ from steadycell_server.work.queue import enqueue
 class _LabelsRoute(Route):
     max_body_bytes = 32 * 2**20
 
-    def admit(self, request: Any) -> None:
+    def admit(self, request: Request) -> None:
         super().admit(request)
         request.state.visitor.signed_in()
 
@@ -89,6 +89,8 @@ def annotate(
     with site.db.read() as db:
         owned(db, Dataset, dataset_id, visitor)
         job = None if body.job is None else readable(db, Job, body.job, visitor)
+    if job and job.by_role["cells"].dataset_id != dataset_id:
+        raise InputError("That job analysed other cells, so its labels do not fit these.")
     table = job and summaries.load_table(summaries.folder_of(site, job), body.table)
     annotations.change(
         site, dataset_id, lambda present: {body.name: annotations.labelled(present, body, table)}

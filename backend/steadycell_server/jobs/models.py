@@ -74,3 +74,12 @@ class Job(Owned, Row):
     @property
     def by_role(self) -> dict[str, JobInput]:
         return {item.role: item for item in self.inputs}
+
+    @property
+    def as_files(self) -> dict[str, JobInput]:
+        """Without someone else's saved reference, which its users know only by name."""
+        return {
+            role: item
+            for role, item in self.by_role.items()
+            if role != "bulk" or not self.tissue or item.dataset.owner_id == self.owner_id
+        }

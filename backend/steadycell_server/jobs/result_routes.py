@@ -114,8 +114,8 @@ def get_export(
 @router.get("/jobs/{job_id}/annotations/{role}.csv", **gives("text/csv"))
 def get_job_annotations(site: TheSite, job: JobWithInputs, role: str) -> Response:
     """The columns that had been added to an input, as the report's command needs them."""
-    item = job.by_role.get(role)
-    if item is None or item.added is None or (role == "bulk" and job.tissue):
+    item = job.as_files.get(role)
+    if item is None or item.added is None:
         raise NotFoundError("This job has no such input with added annotations.")
     added = annotations.load_added(site, item, load_annotations(_folder(site, item)).index)
     table = annotations.with_names(added, item.dataset.kind)

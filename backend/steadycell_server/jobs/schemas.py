@@ -91,7 +91,7 @@ def _describe(job: Job, visitor: Visitor, position: int | None) -> JobOut:
         "owner": job.owner.name,
         "access": access_to(job, visitor),
         "input_names": names | {"tissue": job.tissue},
-        "annotation_files": [role for role, item in inputs.items() if item.added],
+        "annotation_files": [role for role, item in job.as_files.items() if item.added],
         "queue_position": position,
         "seconds_left": expected and round(max(expected - time.time(), 0), 1),
     }

@@ -86,7 +86,7 @@ def finish_summary(job: Job, seen: Job, result_id: str, result: Result, seconds:
     job.result_id, job.result_revision, job.headline = result_id, seen.revision, result.headline
     job.summary_due_at = time.time() + _REST_AFTER_SUMMARY * seconds
     job.revision += 1
-    if seen.parameters == job.parameters and not result.partial:
+    if job.status in ACTIVE and seen.parameters == job.parameters and not result.partial:
         job.status, job.error, job.finished_at = "done", None, time.time()
 
 

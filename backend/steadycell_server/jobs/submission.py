@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from steadycell.analyses.parameters import BaseParameters, parameters_class, parse_parameters
@@ -28,6 +28,7 @@ from steadycell_server.jobs.schemas import (
 from steadycell_server.sharing.access import owned, readable
 from steadycell_server.site import Site
 from steadycell_server.web.routing import MAX_NAME
+from steadycell_server.work.models import Work
 
 _TITLES = {
     "de": "Differential expression",
@@ -64,6 +65,10 @@ def submit(site: Site, visitor: Visitor, request: NewJob) -> JobOut:
         db.add(job)
         db.flush()
         state.ask_to_prepare(db, job)
+        # The job fits what it needs itself.
+        db.execute(
+            delete(Work).filter_by(kind="prefit", dataset_id=request.cells, status="waiting")
+        )
         return describe_job(db, job, visitor)
 
 

@@ -111,7 +111,11 @@ def get_upload_offset(site: TheSite, upload: OwnUpload) -> Response:
 @router.patch(
     "/uploads/{upload_id}",
     status_code=204,
-    openapi_extra={"requestBody": {"content": {_CHUNK_TYPE: {}}}},
+    openapi_extra={
+        "requestBody": {
+            "content": {_CHUNK_TYPE: {"schema": {"type": "string", "format": "binary"}}}
+        }
+    },
 )
 async def append_to_upload(
     site: TheSite,
@@ -154,8 +158,8 @@ async def _append(request: Request, upload: Upload, path: Path, offset: int) -> 
                 break
             _require_within(upload, offset := offset + len(piece))
             await run_in_threadpool(file.write, piece)
-        if offset == upload.length:
             file.flush()
+        if offset == upload.length:
             await run_in_threadpool(os.fsync, file.fileno())
     return offset
 

@@ -104,6 +104,7 @@ def take(
     for upload, path in zip(uploads, paths, strict=True):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         site.storage.upload(upload.id).rename(folder / path)
+        lock_path(site, upload.id).unlink(missing_ok=True)
         db.delete(upload)
     return [
         {"name": upload.name or path, "path": path, "bytes": upload.length}

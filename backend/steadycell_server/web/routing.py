@@ -11,12 +11,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 from pydantic_core import from_json
 from starlette.types import Message
 
+from steadycell.io.limits import MAX_FILES
 from steadycell_server.accounts.models import User
 from steadycell_server.accounts.quotas import in_words
 from steadycell_server.accounts.visitors import Visitor, identify
 from steadycell_server.errors import ForbiddenError, NotSignedInError, RefusalError, TooLargeError
 from steadycell_server.site import Site
 
+# Each may keep a megabyte in memory, or a file open. More go as an archive or by /uploads.
+_MAX_FORM_FILES = 250
 # Only for the OpenAPI description: `Route` has read the header by the time this runs.
 _BEARER = HTTPBearer(auto_error=False, description="An API token, or the secret of a shared link.")
 
@@ -28,6 +31,9 @@ class _StrictRequest(Request):
             return from_json(await self.body(), allow_inf_nan=False)
         except ValueError as error:
             raise RefusalError(f"The body is not valid JSON: {error}.") from None
+
+    def form(self, **_: Any) -> Any:
+        return super().form(max_files=_MAX_FORM_FILES, max_fields=2 * MAX_FILES)
 
 
 class OpenRoute(APIRoute):

@@ -8,6 +8,7 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 from kombu.transport import sqlalchemy as sqlite_transport
 
+from steadycell_server.database import sqlite_url
 from steadycell_server.site import Site
 
 WAKE_UP = "steadycell.wake_up"
@@ -20,7 +21,7 @@ sqlite_transport.Transport.polling_interval = 0.1
 
 def celery_app(site: Site) -> Celery:
     url = site.settings.broker_url
-    broker = url or f"sqla+sqlite:///{site.storage.broker}"
+    broker = url or f"sqla+{sqlite_url(site.storage.broker)}"
     app = Celery("steadycell", broker=broker, set_as_current=False)
     app.conf.update(
         task_default_queue=_QUEUE,

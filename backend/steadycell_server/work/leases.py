@@ -42,8 +42,9 @@ def renew(db: Session, settings: Settings, worker: str, claimed: Work | None) ->
     return work is not None
 
 
-def succeed(work: Work) -> None:
-    work.status, work.finished_at = "done", time.time()
+def release(db: Session, work: Work) -> None:
+    """Hand the row back, after a mishap that was no fault of its own."""
+    work.status = "waiting"
 
 
 def fail(db: Session, work: Work, cause: str) -> None:
