@@ -58,5 +58,5 @@ def test_every_download_can_be_added_by_hand(folder):
     (folder / "genes.gz").write_bytes(gzip.compress(GENE_INFO.encode()))
     run("add-mouse-genes genes.gz")
     assert (folder / "references/genes/mouse_genes.v1.parquet").exists()
-    with pytest.raises(InputError, match="cannot be read as the Gene Ontology's mouse"):
+    with pytest.raises(InputError, match="Could not add the Gene Ontology's mouse"):
         run("add-mouse-go genes.gz")

@@ -36,6 +36,12 @@ def test_a_bulk_can_be_checked_alone():
     assert "4 bulk samples give only a rough idea" in result.warnings[0]
 
 
+def test_a_bulk_with_few_of_the_cells_genes_is_doubtful():
+    result = check(EXAMPLE.bulk.iloc[:100])
+    assert result.verdict == "doubtful"
+    assert "of the cells' counts" in result.warnings[0]
+
+
 def test_a_tissue_without_the_cells_markers_is_poor_and_the_analysis_says_so():
     bulk = EXAMPLE.bulk.copy()
     bulk[(EXAMPLE.truth["fold_change"] > 2).to_numpy()] //= 100

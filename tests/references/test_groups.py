@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from steadycell.errors import InputError
+from steadycell.references import groups as module
 from steadycell.references.groups import choose_samples
 from steadycell.references.profiles import coordinates, log_profiles
 from tests.references.cohorts import SPREADS, cohort, with_groups
@@ -111,6 +112,14 @@ def test_empty_failed_and_swapped_samples_are_left_out_by_name(random):
     assert set(range(12)) - set(groups.samples) == {1, 4, 7}
     assert "(no counts): s1" in " ".join(groups.notes)
     assert "s4, s7" in " ".join(groups.notes)
+
+
+def test_of_a_huge_bulk_a_part_is_used_and_the_chosen_group_comes_first(random, monkeypatch):
+    monkeypatch.setattr(module, "MOST_SAMPLES", 10)
+    counts, sheet = cohort(30, random), {"arm": ["a"] * 24 + ["b"] * 6}
+    assert len(choose(counts).samples) == 10
+    kept = choose(counts, sheet=sheet, group_by="arm", group="b")
+    assert kept.samples.tolist() == list(range(24, 30))
 
 
 @pytest.mark.parametrize("noise", [False, True])

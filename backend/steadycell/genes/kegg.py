@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from steadycell.errors import InputError
-from steadycell.references.sources import Source, cache_folder
+from steadycell.io.text import read_lines
+from steadycell.references.sources import Source, cache_folder, unpacked
 
 _ORGANISMS = {"human": "hsa", "mouse": "mmu"}
 
@@ -53,7 +54,8 @@ def _convert(code: str, files: list[Path], target: Path) -> None:
 
 def _records(file: Path, line_pattern: str) -> list[tuple[str, str]]:
     pattern = re.compile(line_pattern)
-    lines = [line for line in file.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+    with unpacked(file) as stream:
+        lines = [line.strip() for line in read_lines(stream) if line.strip()]
     records = [(found[1], found[2]) for line in lines if (found := pattern.fullmatch(line))]
     if not records or len(records) < len(lines):
         raise InputError("The files must be the links, the pathways and the genes, in that order.")

@@ -23,7 +23,7 @@ class ReferenceEntry(BaseModel):
     title: str
     source: Literal["gtex", "facility"]
     downloaded: bool
-    n_samples: int | None = Field(None, description="Unknown until a tissue is downloaded.")
+    n_samples: int | None = Field(default=None, description="Unknown until a tissue is downloaded.")
     species: str = "human"
     suggested_scale: float | None = None
 

@@ -19,7 +19,7 @@ class MatchCheck(BaseModel):
 class SampleCheck(BaseModel):
     name: str
     library_size: float
-    pc1: float | None = Field(description="None for a sample with no counts.")
+    pc1: float | None = Field(description="None for a sample that was not compared.")
     pc2: float | None
     group: str
     left_out: str = Field(description="Why the sample is not used; empty if it is.")

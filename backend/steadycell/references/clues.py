@@ -145,9 +145,9 @@ def _notable_column(profiles: np.ndarray, codes: np.ndarray, columns: Columns) -
         finer = codes * _MOST_LEVELS + pd.factorize(labels)[0]
         if name.lower() not in ("sex", "gender") and 3 * len(set(finer)) <= len(finer) and total:
             shares[name] = 1 - within_variances(profiles, finer).sum() / total
-    name = max(shares, key=lambda name: shares[name], default=None)
-    if name is None or shares[name] < _NOTABLE_SHARE:
+    if max(shares.values(), default=0) < _NOTABLE_SHARE:
         return []
+    name = max(shares, key=lambda column: shares[column])
     return [
         f"The levels of '{name}' in the sample sheet account for {shares[name]:.0%} of the bulk's "
         "variation. They are not clearly separate, so this counts as variation between donors. To "

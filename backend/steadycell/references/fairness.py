@@ -101,13 +101,13 @@ def _agreement(fit: Agreement, names: pd.Index) -> AgreementCheck:
 
 
 def _samples(names: pd.Index, library_sizes: np.ndarray, groups: BulkGroups) -> list[SampleCheck]:
-    placed = np.where(np.isnan(groups.scores[:, :2]), None, groups.scores[:, :2].astype(object))
+    placed = [(None, None) if np.isnan(one) else (one, two) for one, two in groups.scores[:, :2]]
     return [
         SampleCheck(
             name=name,
             library_size=library_sizes[row],
-            pc1=placed[row, 0],
-            pc2=placed[row, 1],
+            pc1=placed[row][0],
+            pc2=placed[row][1],
             group=groups.labels[row],
             left_out=groups.left_out[row],
             unusual=bool(groups.unusual[row]),

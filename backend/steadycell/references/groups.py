@@ -13,6 +13,9 @@ from steadycell.references.profiles import TECHNICAL_SD, coordinates, log_profil
 from steadycell.references.separation import distances, outliers
 
 MIN_SAMPLES = 3
+# This many fix a standard deviation to 2%, and comparing samples takes their number squared.
+MOST_SAMPLES = 2000
+_FEWEST_MATCHED_COUNTS = 0.5
 _WORSE_CORRELATION = 0.1
 _ENOUGH_ALONE = 5
 _FEW_DEGREES_OF_FREEDOM = 7
@@ -65,13 +68,14 @@ def choose_samples(
     values = values[:, present]
     left_out = np.full(len(values), "", dtype=object)
     left_out[values.sum(axis=1) <= 0] = "no counts"
+    labels = np.full(len(values), "", object) if group_by is None else sheet_groups(sheet, group_by)
+    _leave_out_surplus(left_out, labels == group)
     rows = _remaining(left_out, sheet)
     counted = log_profiles((values if all_genes is None else all_genes)[rows])
     profiles, scores = (np.full((len(values), n), np.nan) for n in (counted.shape[1], len(rows)))
     profiles[rows], scores[rows] = counted, coordinates(counted)
     apart = distances(scores)
 
-    labels = np.full(len(values), "", dtype=object)
     remarks: list[str] = []
     if group_by is None:
         lone, _ = outliers(apart[np.ix_(rows, rows)], neighbours=1)
@@ -80,7 +84,6 @@ def choose_samples(
             rows = rows[~lone]
         labels[rows], remarks = found_groups(profiles[rows], sheet.iloc[rows])
     else:
-        labels = sheet_groups(sheet, group_by)
         left_out[(labels == "") & (left_out == "")] = f"no {group_by} in the sample sheet"
 
     fits: dict[str, Agreement] = {}
@@ -98,7 +101,8 @@ def choose_samples(
     samples = _remaining(left_out, sheet, labels)
     codes, names = pd.factorize(labels[samples])
     closest = np.argmax([fits[name].correlation for name in names] if fits else np.bincount(codes))
-    verdict, warnings = _judge(profiles[samples], codes, fits.get(names[closest]))
+    matched = 1.0 if pseudo_bulk is None else pseudo_bulk[present].sum() / pseudo_bulk.sum()
+    verdict, warnings = _judge(profiles[samples], codes, fits.get(names[closest]), matched)
     unusual &= left_out == ""
     return BulkGroups(
         samples=samples,
@@ -114,6 +118,12 @@ def choose_samples(
         warnings=warnings,
         remarks=remarks + _use_notes(names.tolist(), left_out, unusual, sheet),
     )
+
+
+def _leave_out_surplus(left_out: np.ndarray, is_wanted: np.ndarray) -> None:
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(left_out == ""))
+    surplus = rows[np.argsort(~is_wanted[rows], kind="stable")][MOST_SAMPLES:]
+    left_out[surplus] = f"a random {MOST_SAMPLES:,} samples are enough"
 
 
 def _keep_one_group(
@@ -168,23 +178,27 @@ def _remaining(
 
 
 def _judge(
-    profiles: np.ndarray, codes: np.ndarray, fit: Agreement | None
+    profiles: np.ndarray, codes: np.ndarray, fit: Agreement | None, matched_share: float
 ) -> tuple[Verdict, list[str]]:
-    verdict: Verdict = "fair" if fit is None else fit.verdict
-    warnings = [] if fit is None else fit.warnings()
+    faults, doubts = [], []
+    if fit is not None:
+        (faults if fit.verdict == "poor" else doubts).extend(fit.warnings())
     if (spread := typical_sd(profiles, codes)) < TECHNICAL_SD:
-        verdict = "poor"
-        warnings.append(
+        faults.append(
             f"The bulk's samples hardly differ (a typical gene varies by {spread:.0%}), like "
             "repeats of one sample. Findings will look steadier than they are in another donor."
         )
+    if matched_share < _FEWEST_MATCHED_COUNTS:
+        doubts.append(
+            f"The genes that are in the bulk hold only {matched_share:.0%} of the cells' counts, "
+            "and the others borrow their variation. Use a bulk with all its genes."
+        )
     if len(codes) - codes.max() - 1 < _FEW_DEGREES_OF_FREEDOM:
-        verdict = "poor" if verdict == "poor" else "doubtful"
-        warnings.append(
+        doubts.append(
             f"{len(codes)} bulk samples give only a rough idea of each gene's variation. Results "
             "allow for that, and more samples would sharpen them."
         )
-    return verdict, warnings
+    return "poor" if faults else "doubtful" if doubts else "fair", faults + doubts
 
 
 def _use_notes(

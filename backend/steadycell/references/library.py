@@ -13,7 +13,7 @@ from steadycell.analyses.parameters import MAX_SCALE
 from steadycell.errors import InputError
 from steadycell.files import atomic_path
 from steadycell.genes.species import detect_species
-from steadycell.io.read import describe, read_bulk
+from steadycell.io.read import read_bulk
 from steadycell.references.catalogue import (
     ENTRY_ATTRIBUTE,
     ReferenceEntry,
@@ -122,14 +122,10 @@ def _check_scale(scale: float | None) -> None:
 
 def _convert_gct(entry: ReferenceEntry, files: list[Path], target: Path) -> None:
     with unpacked(files[0]) as file:
-        version, shape = file.readline(100), file.readline(100).split()
-    if not version.startswith(b"#1."):
-        raise InputError("It is not a GCT file.")
-    bulk = read_bulk(files[0])
-    found = describe(bulk)
-    if [found.n_genes, found.n_observations] != [int(number) for number in shape[:2]]:
-        raise InputError("It does not hold the genes and samples that its header promises.")
-    _write(entry, bulk, target)
+        if file.read(3) != b"#1.":
+            raise InputError("It is not a GCT file.")
+    # The reader holds a GCT file to the numbers of genes and samples in its header.
+    _write(entry, read_bulk(files[0]), target)
 
 
 def _write(entry: ReferenceEntry, bulk: AnnData, path: Path) -> ReferenceEntry:

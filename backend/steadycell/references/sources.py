@@ -1,13 +1,12 @@
 """Files from outside: their addresses, the folder that caches them, and their download."""
 
-import gzip
 import os
 import tempfile
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import httpx
 import platformdirs
@@ -15,6 +14,7 @@ from filelock import FileLock
 
 from steadycell.errors import InputError
 from steadycell.files import atomic_path
+from steadycell.io.upload import open_upload
 
 ADDRESSES = {
     "STEADYCELL_GTEX_URL": "https://storage.googleapis.com/adult-gtex/bulk-gex/v10/rna-seq/"
@@ -29,8 +29,6 @@ OFF = "off"
 MAX_DOWNLOAD_BYTES = 2**30
 _ATTEMPTS = 3
 _TIMEOUT = httpx.Timeout(60, connect=10)
-# What pandas, gzip and our own readers raise on a file that is cut short or is something else.
-_UNREADABLE = (ValueError, KeyError, EOFError, gzip.BadGzipFile, zlib.error)
 
 
 def cache_folder() -> Path:
@@ -39,11 +37,11 @@ def cache_folder() -> Path:
     return Path(chosen) if chosen else platformdirs.user_data_path("steadycell") / "references"
 
 
-def unpacked(path: Path) -> IO[Any] | gzip.GzipFile:
-    """Open a file that was published gzipped. Browsers and proxies often unpack it on the way."""
-    with path.open("rb") as file:
-        is_packed = file.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if is_packed else path.open("rb")
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """A file's content, gzipped or not. Whatever goes wrong in reading it is an `InputError`."""
+    with open_upload([path]) as files, files[0].blamed(), files[0].open() as stream:
+        yield stream
 
 
 @dataclass(frozen=True)
@@ -51,8 +49,8 @@ class Source:
     """Outside files, and the one checked file that is kept of them.
 
     `variable` names the setting that holds the address, and `locate` turns an address into the
-    files' URLs. `convert(files, target)` writes the kept form, and raises if the files are not
-    what they should be. Nothing reaches `path` unless it succeeds.
+    files' URLs. `convert(files, target)` writes the kept form, and raises `InputError` if the
+    files are not what they should be. Nothing reaches `path` unless it succeeds.
     """
 
     title: str
@@ -79,12 +77,10 @@ class Source:
         with atomic_path(self.path) as temporary:
             try:
                 self.convert(files, temporary)
-            except _UNREADABLE as error:
-                names = ", ".join(file.name for file in files)
-                cause = f" {error}" if isinstance(error, InputError) else ""
+            except InputError as error:
                 raise InputError(
-                    f"{names} cannot be read as {self.title}.{cause} "
-                    f"Use an unchanged, complete copy of {self._origin}."
+                    f"Could not add {self.title}. {error} Use an unchanged, complete copy of "
+                    f"{self._origin}."
                 ) from error
 
     @property
