@@ -94,6 +94,7 @@ def test_overlapping_groups_stay_together_until_the_user_names_them(random):
 def test_a_found_group_can_be_kept_alone(random):
     counts, _ = with_groups(cohort(12, random), (6, 6), 1.0, random)
     assert choose(counts, group="group 2").samples.tolist() == list(range(6, 12))
+    assert choose(counts, group="all").codes.tolist() == [0] * 12
     with pytest.raises(InputError, match="Choose from: group 1, group 2"):
         choose(counts, group="liver")
 

@@ -12,6 +12,7 @@ from steadycell.references.profiles import TECHNICAL_SD, typical_sd, within_vari
 from steadycell.references.separation import FALSE_SPLIT_RATE, find_groups
 
 Columns = dict[str, np.ndarray]
+ALL = "all"
 _MOST_LEVELS = 12
 _MOST_WORDS = 24
 _SMALL_COHORT = 12
@@ -57,7 +58,7 @@ def found_groups(profiles: np.ndarray, sheet: pd.DataFrame) -> tuple[np.ndarray,
         notes += _possible_groups(profiles, suspects, sheet.index)
     notes += _notable_column(profiles, codes, columns)
     if not codes.any():
-        return np.full(len(codes), "all", dtype=object), notes
+        return np.full(len(codes), ALL, dtype=object), notes
 
     found = f"The bulk falls into {codes.max() + 1} clearly separate groups"
     if column := _column_of(codes, columns):
@@ -117,7 +118,7 @@ def _labels(codes: np.ndarray, words: Columns) -> np.ndarray:
         next((word for word, has in words.items() if np.array_equal(has, codes == code)), "")
         for code in range(codes.max() + 1)
     ]
-    if not all(names):
+    if not all(names) or ALL in names:
         names = [f"group {code + 1}" for code in range(len(names))]
     return np.array(names, dtype=object)[codes]
 

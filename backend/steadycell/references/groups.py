@@ -8,7 +8,7 @@ import pandas as pd
 from steadycell.errors import InputError
 from steadycell.references.agreement import Agreement, agreement
 from steadycell.references.check import Verdict
-from steadycell.references.clues import found_groups, listed, sheet_groups
+from steadycell.references.clues import ALL, found_groups, listed, sheet_groups
 from steadycell.references.profiles import TECHNICAL_SD, coordinates, log_profiles, typical_sd
 from steadycell.references.separation import distances, outliers
 
@@ -62,7 +62,7 @@ def choose_samples(
 
     Groups and outliers are judged on `all_genes`, the bulk before it was matched, so that they do
     not depend on the cells. `markers` come from `marker_genes`. Without `group_by`, clearly
-    separate groups are looked for, and `group` can name one of those.
+    separate groups are looked for, and `group` can name one of those, or be `all` for no split.
     """
     present = ~np.isnan(values).any(axis=0)
     values = values[:, present]
@@ -82,7 +82,9 @@ def choose_samples(
         if len(rows) - lone.sum() >= MIN_SAMPLES:
             left_out[rows[lone]] = "far from all other samples"
             rows = rows[~lone]
-        labels[rows], remarks = found_groups(profiles[rows], sheet.iloc[rows])
+        labels[rows] = ALL
+        if group != ALL:
+            labels[rows], remarks = found_groups(profiles[rows], sheet.iloc[rows])
     else:
         left_out[(labels == "") & (left_out == "")] = f"no {group_by} in the sample sheet"
 
