@@ -91,7 +91,10 @@ class SyntheticParameters(BaseParameters):
         "Without it, clearly separate groups are found and their difference is removed.",
     )
     bulk_group: str | None = Field(
-        None, title="Bulk group", description="Use only this group of bulk samples."
+        None,
+        title="Bulk group",
+        description="Use only this group of bulk samples. 'all' counts all variation between them "
+        "as donor variation.",
     )
 
 
