@@ -24,12 +24,14 @@ from steadycell.simulation import simulate
 from steadycell.threads import one_thread
 
 PYTHON_PEERS = """
-import json, sys, time
-import anndata, illico, scanpy
+import json, os, sys, time
+os.environ["TQDM_DISABLE"] = "1"
+import anndata, illico, loguru, scanpy
+loguru.logger.remove()
 
 def seconds(function):
     times = []
-    for _ in range(5):
+    for _ in range(3):
         started = time.process_time()
         function()
         times.append(time.process_time() - started)
@@ -80,11 +82,11 @@ def our_seconds(cells, tests):
     sample = Sample.of(cells)
     sides = Sides((cells.obs["group"] == "b").to_numpy(np.uint8), 1)
     with one_thread():
-        return harness.cpu_seconds(lambda: compare(sample, sides, tests), repeat=5)
+        return harness.cpu_seconds(lambda: compare(sample, sides, tests), repeat=3)
 
 
 def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def python_peer_seconds(cells, folder):
@@ -117,7 +119,7 @@ def row(cells, tests, peer, peer_seconds):
 def main():
     small = two_groups(harness.paper_size()[0], "subpop", "B cell", "T cell")
     whole = anndata.read_h5ad(harness.shared("data", "pbmc", "sc.h5ad"))
-    large = simulate(n_cells=20_000, n_genes=3000, n_types=2, depth=1000).cells
+    large = simulate(n_cells=10_000, n_genes=3000, n_types=2, depth=1000).cells
     inputs = (
         small,
         two_groups(whole, "subpop", "B cell", "T cell"),

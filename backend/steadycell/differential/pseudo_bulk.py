@@ -78,6 +78,8 @@ def moderated_t(counts_a: np.ndarray, counts_b: np.ndarray, paired: bool) -> Pse
     logs -= np.median(logs - logs.mean(axis=0), axis=1, keepdims=True)
     a, b = logs[:n_a], logs[n_a:]
     if paired:
+        # Within a donor the ratios are tighter, and changed genes pull less on their median.
+        a = a - np.median(a - b, axis=1, keepdims=True)
         df, variance, weight = n_a - 1, (a - b).var(axis=0, ddof=1), 1 / n_a
     else:
         df, weight = n_a + n_b - 2, 1 / n_a + 1 / n_b

@@ -17,7 +17,7 @@ from steadycell.analyses.de.question import Question
 from steadycell.analyses.de.uploads import join_uploads
 from steadycell.analyses.shape import Draws, Inputs, Summary
 from steadycell.context import Context
-from steadycell.differential.blocks import selected_blocks
+from steadycell.differential.blocks import gene_blocks, selected_blocks
 from steadycell.differential.compare import compare
 from steadycell.differential.pseudo_bulk import PseudoBulk, pseudo_bulk_tests
 from steadycell.differential.replication import scores, specific_spread
@@ -48,10 +48,6 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     pseudo_bulk: list[PseudoBulk | None] = [None] * len(comparisons)
     if (samples := question.samples) is not None:
         pseudo_bulk = pseudo_bulk_tests(real(), sides, samples.cat.codes.to_numpy(int)[compared])
-    specific_sd = specific_spread(
-        model.real(cells, compared), sides, _own_sd(model, samples, parameters)
-    )
-    specific_sd[comparisons["between_samples"]] = 0
     return Prepared(
         model=model,
         kind=question.kind,
@@ -63,7 +59,7 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
         codes=codes,
         real=compare(real(), sides, parameters.tests),
         log_p_by_counts=compare(real(), sides, ["negbinom"]).log_p_adjusted[:, 0],
-        specific_sd=specific_sd,
+        specific_sd=specific_spread(real(), sides, _own_sd(model, samples, parameters)),
         pseudo_bulk=pseudo_bulk,
         gene_sets=gene_sets,
         notes=[*question.notes, *upload_notes, *gene_set_notes],
@@ -154,10 +150,13 @@ def _comparisons(question: Question) -> tuple[pd.DataFrame, np.ndarray]:
 
 def _test_draw(prepared: Prepared, parameters: Parameters, index: int) -> dict[str, np.ndarray]:
     """Comparison × test × gene, and comparison × gene."""
-    sample = prepared.model.draw(
+    parts = prepared.model.draw_conditions(
         index, scale=parameters.scale, seed=parameters.seed, cells=prepared.cells
     )
-    evidence = compare(sample, Sides(prepared.codes, len(prepared.comparisons)), parameters.tests)
+    # Conditions come one after the other, which saves a copy of the sample.
+    codes = prepared.codes if len(parts) == 1 else np.sort(prepared.codes)
+    sides = Sides(codes, len(prepared.comparisons))
+    evidence = compare(gene_blocks(*parts), sides, parameters.tests)
     return {
         "log_p_adjusted": evidence.log_p_adjusted.astype(np.float32),
         "score": scores(evidence.log_p, evidence.log2_fold_change[:, None]).astype(np.float16),

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from steadycell.analyses.outline import label_column
 from steadycell.plots.de import marks
-from steadycell.plots.style import PALETTE, plain, styled
+from steadycell.plots.style import INK, PALETTE, plain, styled
 from steadycell.plots.umap import umap_figure
 from steadycell.result import Result
 
@@ -23,28 +23,43 @@ def violin_plot(result: Result, gene: str, *, group: str | None = None) -> go.Fi
     labels = label_column(annotations, facts["column"]).loc[values.index]
     others = labels != group if facts["question"] == "markers" else labels == facts["versus"]
     sides = (group, values[labels == group]), (facts["versus"], values[others])
-    violins = [
-        go.Violin(
-            y=_thinned(cells[sample]),
-            x0=position + offset,
-            width=0.4,
-            name=plain(name),
-            legendgroup=str(offset),
-            showlegend=position == 0,
-            line={"color": colour, "width": 1},
-            meanline={"visible": True, "width": 3},
-            points=False,
-            spanmode="hard",
-            hoverinfo="skip",
+    # Plotly's own bandwidth jumps with the share of zeros, which makes like samples look unlike.
+    bandwidth = max(float(values.to_numpy().max()), 1) / 25
+    traces = []
+    for (name, cells), colour, offset in zip(sides, _SIDE_COLOURS, (-0.21, 0.21), strict=True):
+        positions = np.arange(cells.shape[1]) + offset
+        traces += [
+            go.Violin(
+                y=_thinned(cells[sample]),
+                x0=position,
+                width=0.4,
+                name=plain(name),
+                legendgroup=str(offset),
+                showlegend=sample == "real",
+                line={"color": colour, "width": 1},
+                bandwidth=bandwidth if cells[sample].any() else None,
+                points=False,
+                spanmode="hard",
+                hoverinfo="skip",
+            )
+            for position, sample in zip(positions, cells, strict=True)
+        ]
+        traces.append(
+            go.Scatter(
+                x=positions,
+                y=cells.mean(),
+                mode="markers",
+                marker={"color": colour, "size": 9, "line": {"color": INK, "width": 1.5}},
+                legendgroup=str(offset),
+                showlegend=False,
+                hovertemplate=f"{plain(name)}: mean %{{y:.2f}}<extra></extra>",
+            )
         )
-        for (name, cells), colour, offset in zip(sides, _SIDE_COLOURS, (-0.21, 0.21), strict=True)
-        for position, sample in enumerate(values)
-    ]
     titles = ["Your sample", *(f"Synthetic {number}" for number in range(1, values.shape[1]))]
     return styled(
-        go.Figure(violins),
+        go.Figure(traces),
         title=f"{gene} in real and synthetic samples",
-        caption="The gene's expression in each cell, with a line at the mean. A stable gene "
+        caption="The gene's expression in each cell, with a dot at the mean. A stable gene "
         "keeps its difference in every sample.",
         xaxis={"tickvals": list(range(len(titles))), "ticktext": titles, "showgrid": False},
         yaxis={"title": {"text": f"{plain(gene)}, log-normalised"}},

@@ -65,12 +65,17 @@ def fold_change_plot(
         low=shown["fold_change_low"],
         high=shown["fold_change_high"],
     )
+    ends = np.append(shown[["x", "low", "high"]].to_numpy(), 0)
+    margin = 0.04 * max(np.ptp(ends), 1)
     return styled(
         go.Figure(_bars(shown, "x", 3) + marks.points(shown, gene, size=8)),
         title="Fold changes of the strongest genes",
         caption="The strongest genes of each verdict. The dot is your sample, and the bar holds "
         f"{_coverage(result)} of the synthetic samples.",
-        xaxis={"title": marks.fold_change_title(rows)},
+        xaxis={
+            "title": marks.fold_change_title(rows),
+            "range": [ends.min() - margin, ends.max() + margin],
+        },
         yaxis={
             "tickvals": shown["y"].tolist(),
             "ticktext": shown["gene"].map(plain).tolist(),

@@ -13,6 +13,12 @@ from steadycell.result import Result
 
 _MOST_LABELS = 10
 _PANELS_ACROSS = 3
+_LABEL = {
+    "showarrow": False,
+    "font": {"size": 11},
+    "bgcolor": "rgba(255,255,255,0.75)",
+    "borderpad": 0,
+}
 
 
 def volcano_plot(
@@ -68,7 +74,7 @@ def rank_plot(result: Result, *, group: str | None = None, gene: str | None = No
         }
         heading = name if len(rows) else f"{name}: none significant"
         layout["annotations"].append({**place, "text": heading, "showarrow": False})
-    return styled(
+    figure = styled(
         go.Figure(traces),
         title="Rank by evidence and by stability",
         caption="Rank 1 is the strongest or the most stable gene. A gene far above the diagonal "
@@ -77,6 +83,7 @@ def rank_plot(result: Result, *, group: str | None = None, gene: str | None = No
         legend=marks.legend_on_top() | {"y": 1.07},
         **layout,
     )
+    return figure.update_layout(meta=figure.layout.meta | {"wide": len(tests) > 1})
 
 
 def markers_plot(result: Result, *, test: str | None = None) -> go.Figure:
@@ -105,12 +112,22 @@ def markers_plot(result: Result, *, test: str | None = None) -> go.Figure:
                     **marks.in_legend(verdict),
                 )
             )
+    most = max(
+        rows.groupby(["group", rows["log2_fold_change"] > 0], observed=True).size(), default=1
+    )
+    step = max(int(float(f"{most / 2.5:.0e}")), 1)
+    ticks = step * np.arange(-4, 5)
     return styled(
         go.Figure(bars[::-1]),
         title="Markers of each group",
         caption="The significant genes of each group against the rest: those higher in the group "
         "to the right, and those lower to the left.",
-        xaxis={"title": {"text": "Significant genes (left: lower; right: higher)"}},
+        height=max(400, 120 + 22 * len(groups)),
+        xaxis={
+            "title": {"text": "Genes (left: lower; right: higher)"},
+            "tickvals": ticks.tolist(),
+            "ticktext": [f"{abs(tick):,}" for tick in ticks],
+        },
         yaxis={"tickvals": list(range(len(groups))), "ticktext": names, "autorange": "reversed"},
         barmode="relative",
         shapes=[marks.rule("x", 0)],
@@ -122,11 +139,12 @@ def markers_plot(result: Result, *, test: str | None = None) -> go.Figure:
 def _labels(rows: pd.DataFrame, gene: str | None) -> list[dict[str, Any]]:
     """Names for `gene` and for strong genes that stand clear of those already named."""
     strongest = marks.significant(rows).nsmallest(10 * _MOST_LABELS, "de_rank")
-    clear_x, clear_y = 0.13 * np.ptp(rows["x"]), 0.06 * rows["y"].max()
+    per_letter, clear_y = 0.012 * np.ptp(rows["x"]), 0.08 * rows["y"].max()
     labels: list[dict[str, Any]] = []
     candidates = pd.concat([rows[rows["gene"] == gene], strongest])
     for name, x, y in candidates[["gene", "x", "y"]].itertuples(index=False):
-        if all(abs(x - o["x"]) > clear_x or abs(y - o["y"]) > clear_y for o in labels):
-            style = {"showarrow": False, "yshift": 14 if name == gene else 10, "font": {"size": 11}}
+        level = (other for other in labels if abs(y - other["y"]) < clear_y)
+        if all(abs(x - other["x"]) > per_letter * len(name + other["text"]) for other in level):
+            style = _LABEL | {"yshift": 18 if name == gene else 12}
             labels.append({"x": x, "y": y, "text": plain(name), **style})
     return labels[:_MOST_LABELS]
