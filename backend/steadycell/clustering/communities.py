@@ -9,50 +9,76 @@ from numba import njit
 
 from steadycell.clustering.graph import Graph
 
+# The real cells' clusters are the ones that users keep, so they should owe little to the seed.
+REAL_STARTS = 5
 _MAX_ITERATIONS = 10
+_LEAST_GAIN = 1e-5
+# Nodes are visited at random within runs of this many, whose edges fit the processor's cache.
+_RUN = 2048
+# Left to settle, large communities trade nodes one by one; merging them does that far faster.
+_VISITS = 3
 
 
 def communities(
     graph: Graph, method: str, resolution: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Labels from 0. As in Seurat, the method is repeated from its own answer up to 10 times."""
+    """Labels from 0. As in Seurat, the method is repeated from its own answer up to 10 times.
+
+    It stops sooner once a repeat adds next to nothing to the modularity.
+    """
     labels = np.arange(len(graph.strength), dtype=np.int32)
     total = graph.strength.sum()
     for _ in range(_MAX_ITERATIONS if total else 0):
-        if not _improve(graph, labels, method, resolution / total, rng):
+        if 2 * _improve(graph, labels, method, resolution / total, rng) < _LEAST_GAIN * total:
             break
     return labels
 
 
+def ranked_starts(
+    graph: Graph, method: str, resolution: float, rng: np.random.Generator, n_starts: int
+) -> list[np.ndarray]:
+    """The labels from several random starts, the highest modularity first."""
+    starts = [communities(graph, method, resolution, rng) for _ in range(n_starts)]
+    if n_starts > 1:
+        starts.sort(key=lambda labels: -modularity(graph, labels, resolution))
+    return starts
+
+
 def modularity(graph: Graph, labels: np.ndarray, resolution: float) -> float:
     total = graph.strength.sum()
-    inside = np.repeat(labels, np.diff(graph.indptr)) == labels[graph.indices]
+    inside = np.repeat(labels, np.diff(graph.indptr).astype(np.int64)) == labels[graph.indices]
     expected = np.square(np.bincount(labels, graph.strength) / total).sum()
     return graph.weights.sum(where=inside, dtype=np.float64) / total - resolution * expected
 
 
 def _improve(
     graph: Graph, labels: np.ndarray, method: str, penalty: float, rng: np.random.Generator
-) -> bool:
-    """One pass through all levels. Changes `labels` in place, and says whether any node moved."""
+) -> float:
+    """One pass through all levels. Changes `labels` in place; the gain is in units of weight."""
     n_nodes = len(labels)
-    moved = _move_nodes(*graph, labels, penalty, rng.permutation(n_nodes), False)
+    gain = _move_nodes(*graph, labels, penalty, _shuffled(n_nodes, rng), False)
     parts = labels
     if method in ("slm", "leiden"):
         parts = np.arange(n_nodes, dtype=np.int32)
         inside = _edges_inside(*graph, labels)
-        _move_nodes(*inside, parts, penalty, rng.permutation(n_nodes), method == "leiden")
+        _move_nodes(*inside, parts, penalty, _shuffled(n_nodes, rng), method == "leiden")
     n_parts = int(parts.max()) + 1
     if n_parts == n_nodes:
-        return moved
+        return gain
     merged_labels = np.empty(n_parts, np.int32)
     merged_labels[parts] = labels
-    if _improve(Graph(*_merge(*graph, parts, n_parts)), merged_labels, method, penalty, rng):
-        labels[:] = merged_labels[parts]
-        if method == "louvain_refined":
-            _move_nodes(*graph, labels, penalty, rng.permutation(n_nodes), False)
-        return True
-    return moved
+    above = _improve(Graph(*_merge(*graph, parts, n_parts)), merged_labels, method, penalty, rng)
+    labels[:] = merged_labels[parts]
+    if above and method == "louvain_refined":
+        gain += _move_nodes(*graph, labels, penalty, _shuffled(n_nodes, rng), False)
+    return gain + above
+
+
+def _shuffled(n_nodes: int, rng: np.random.Generator) -> np.ndarray:
+    order = np.arange(n_nodes)
+    for first in range(0, n_nodes, _RUN):
+        rng.shuffle(order[first : first + _RUN])
+    return order
 
 
 @njit(cache=True, nogil=True)
@@ -65,8 +91,11 @@ def _move_nodes(
     penalty: float,
     queue: np.ndarray,
     only_lone_nodes: bool,
-) -> bool:
-    """Move each node to its best community, revisiting only the neighbours of nodes that moved."""
+) -> float:
+    """Move each node to its best community, revisiting only the neighbours of nodes that moved.
+
+    Returns the gain.
+    """
     n_nodes = len(labels)
     volume = np.zeros(n_nodes)
     size = np.zeros(n_nodes, np.int32)
@@ -80,38 +109,42 @@ def _move_nodes(
             unused[n_unused] = label
             n_unused += 1
     link = np.zeros(n_nodes)
-    met = np.empty(n_nodes + 1, np.int32)
+    met = np.empty(n_nodes + 1, np.uint32)
     queued = np.ones(n_nodes, np.bool_)
-    head, n_queued, moved = 0, n_nodes, False
-    while n_queued:
+    head, n_queued, gained = 0, n_nodes, 0.0
+    for _ in range(_VISITS * n_nodes):
+        if not n_queued:
+            break
         node = queue[head]
-        head = (head + 1) % n_nodes
+        head = head + 1 if head + 1 < n_nodes else 0
         n_queued -= 1
         queued[node] = False
         own = labels[node]
         if only_lone_nodes and size[own] > 1:
             continue
-        n_met = 0
+        n_met = np.uint64(0)
         for edge in range(indptr[node], indptr[node + 1]):
-            label = labels[indices[edge]]
+            label = np.uint32(labels[indices[edge]])
             met[n_met] = label
-            n_met += link[label] == 0
+            n_met += np.uint64(link[label] == 0)
             link[label] += weights[edge]
         volume[own] -= strength[node]
         cost = strength[node] * penalty
-        best, best_gain = own, link[own] - cost * volume[own] + 1e-9
-        for label in met[:n_met]:
+        staying = link[own] - cost * volume[own]
+        best, best_gain = own, staying + 1e-9
+        for position in range(n_met):
+            label = met[position]
             gain = link[label] - cost * volume[label]
             link[label] = 0
             if gain > best_gain:
-                best, best_gain = label, gain
+                best, best_gain = np.int32(label), gain
         if best_gain < 0 and size[own] > 1:
             n_unused -= 1
-            best = unused[n_unused]
+            best, best_gain = unused[n_unused], 0.0
         volume[best] += strength[node]
         if best == own:
             continue
-        moved = True
+        gained += best_gain - staying
         labels[node] = best
         size[best] += 1
         size[own] -= 1
@@ -119,7 +152,8 @@ def _move_nodes(
             unused[n_unused] = own
             n_unused += 1
         if not only_lone_nodes:
-            for other in indices[indptr[node] : indptr[node + 1]]:
+            for edge in range(indptr[node], indptr[node + 1]):
+                other = indices[edge]
                 if not queued[other] and labels[other] != best:
                     queued[other] = True
                     queue[(head + n_queued) % n_nodes] = other
@@ -130,7 +164,7 @@ def _move_nodes(
         n_used += size[label] > 0
     for node in range(n_nodes):
         labels[node] = met[labels[node]]
-    return moved
+    return gained
 
 
 @njit(cache=True, nogil=True)
@@ -166,19 +200,19 @@ def _merge(
     following = np.empty(len(parts), np.int32)
     for node in range(len(parts)):
         following[node], first[parts[node]] = first[parts[node]], node
-    new_indptr = np.zeros(n_parts + 1, np.int64)
+    new_indptr = np.zeros(n_parts + 1, np.uint64)
     new_indices, new_weights = np.empty_like(indices), np.empty_like(weights)
     new_strength, link = np.zeros(n_parts), np.zeros(n_parts)
-    met = np.empty(n_parts + 1, np.int32)
+    met = np.empty(n_parts + 1, np.uint32)
     end = 0
     for part in range(n_parts):
-        node, n_met = first[part], 0
+        node, n_met = first[part], np.uint64(0)
         while node >= 0:
             new_strength[part] += strength[node]
             for edge in range(indptr[node], indptr[node + 1]):
-                other = parts[indices[edge]]
+                other = np.uint32(parts[indices[edge]])
                 met[n_met] = other
-                n_met += link[other] == 0
+                n_met += np.uint64(link[other] == 0)
                 link[other] += weights[edge]
             node = following[node]
         for other in met[:n_met]:

@@ -11,7 +11,10 @@ _NEWTON_STEPS = 8
 
 
 class Graph(NamedTuple):
-    """Symmetric CSR arrays with no diagonal. A merged node's `strength` includes its inside."""
+    """Symmetric CSR arrays with no diagonal. A merged node's `strength` includes its inside.
+
+    The indices are unsigned, which spares numba its check for negative ones.
+    """
 
     indptr: np.ndarray
     indices: np.ndarray
@@ -21,26 +24,23 @@ class Graph(NamedTuple):
 
 def shared_neighbour_graph(neighbours: np.ndarray) -> Graph:
     """Seurat's SNN graph: the Jaccard index of two cells' neighbours, dropped below 1/15."""
-    n_cells, k = neighbours.shape
-    flat = neighbours.ravel()
-    listed_by = (np.argsort(flat, kind="stable") // k).astype(np.int32)
-    times_listed = np.bincount(flat, minlength=n_cells)
-    starts = np.concatenate([[0], np.cumsum(times_listed)])
-    return Graph(*_shared_neighbours(np.ascontiguousarray(neighbours), starts, listed_by))
+    listed_by = _rows(neighbours, np.ones(neighbours.shape, bool)).tocsc()
+    arrays = (neighbours, listed_by.indptr, listed_by.indices)
+    return Graph(*_shared_neighbours(*(array.astype(np.uint32, "C") for array in arrays)))
 
 
 def fuzzy_graph(neighbours: np.ndarray, distances: np.ndarray) -> Graph:
     """scanpy's graph, which is UMAP's: the fuzzy union of each cell's neighbourhood."""
-    n_cells, k = neighbours.shape
     to_nearest = np.where(distances > 0, distances, np.inf).min(axis=1, keepdims=True)
     weights = memberships(np.maximum(distances - to_nearest, 0))[:, 1:].astype(np.float32)
-    starts = np.arange(n_cells + 1, dtype=np.int32) * (k - 1)
-    one_way = sparse.csr_array((weights.ravel(), neighbours[:, 1:].ravel(), starts), (n_cells,) * 2)
+    one_way = _rows(neighbours[:, 1:], weights)
     back = one_way.T.tocsr()
     one_way.sort_indices()
     union = one_way + back - one_way * back
-    strength = union @ np.ones(n_cells)
-    return Graph(union.indptr.astype(np.int64), union.indices, union.data, strength)
+    strength = union @ np.ones(len(neighbours))
+    return Graph(
+        union.indptr.astype(np.uint64), union.indices.astype(np.uint32), union.data, strength
+    )
 
 
 def memberships(distances: np.ndarray) -> np.ndarray:
@@ -56,35 +56,41 @@ def memberships(distances: np.ndarray) -> np.ndarray:
     return np.exp(-rate[:, None] * relative)
 
 
+def _rows(neighbours: np.ndarray, values: np.ndarray) -> sparse.csr_array:
+    n_cells, k = neighbours.shape
+    starts = np.arange(n_cells + 1, dtype=np.int32) * k
+    return sparse.csr_array((values.ravel(), neighbours.ravel(), starts), (n_cells, n_cells))
+
+
 @njit(cache=True, nogil=True)
 def _shared_neighbours(
     neighbours: np.ndarray, starts: np.ndarray, listed_by: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     n_cells, k = neighbours.shape
-    indptr = np.zeros(n_cells + 1, np.int64)
-    indices = np.empty(n_cells * k * 6, np.int32)
+    indptr = np.zeros(n_cells + 1, np.uint64)
+    indices = np.empty(n_cells * k * 6, np.uint32)
     weights = np.empty(len(indices), np.float32)
     strength = np.zeros(n_cells)
     shared = np.zeros(n_cells, np.int32)
-    met = np.empty(n_cells + 1, np.int32)
+    met = np.empty(n_cells + 1, np.uint32)
     end = 0
     for cell in range(n_cells):
-        n_met = 0
+        n_met = np.uint64(0)
         for neighbour in neighbours[cell]:
-            for other in listed_by[starts[neighbour] : starts[neighbour + 1]]:
+            for entry in range(starts[neighbour], starts[neighbour + 1]):
+                other = listed_by[entry]
                 met[n_met] = other
-                n_met += shared[other] == 0
+                n_met += np.uint64(shared[other] == 0)
                 shared[other] += 1
-        if end + n_met > len(indices):
+        if end + np.int64(n_met) > len(indices):
             indices = np.concatenate((indices, indices))
             weights = np.concatenate((weights, weights))
         for other in met[:n_met]:
             weight = shared[other] / (2 * k - shared[other])
             shared[other] = 0
-            if weight >= _PRUNE and other != cell:
-                indices[end] = other
-                weights[end] = weight
-                strength[cell] += weights[end]
-                end += 1
+            indices[end], weights[end] = other, weight
+            end += (weight >= _PRUNE) & (other != cell)
         indptr[cell + 1] = end
+        for edge in range(indptr[cell], indptr[cell + 1]):
+            strength[cell] += weights[edge]
     return indptr, indices[:end], weights[:end], strength

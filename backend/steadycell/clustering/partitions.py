@@ -15,9 +15,7 @@ _KMEANS_STARTS = 10
 
 
 def kmeans(scores: np.ndarray, n_clusters: int, random: np.random.Generator) -> np.ndarray:
-    from sklearn.cluster import KMeans
-
-    return _fitted_labels(KMeans(n_clusters, n_init=_KMEANS_STARTS), scores, random)
+    return _best_kmeans(scores, n_clusters, random).labels_
 
 
 def ward(scores: np.ndarray, n_clusters: int, random: np.random.Generator) -> np.ndarray:
@@ -28,19 +26,30 @@ def ward(scores: np.ndarray, n_clusters: int, random: np.random.Generator) -> np
 def gaussian_mixture(
     scores: np.ndarray, n_clusters: int, random: np.random.Generator
 ) -> np.ndarray:
-    """Each component has a full covariance of its own: mclust's VVV."""
+    """Each component has a full covariance of its own: mclust's VVV.
+
+    It starts from the best of the k-means runs; from a single one it often misses clear clusters.
+    """
     from sklearn.mixture import GaussianMixture
 
-    return _fitted_labels(GaussianMixture(n_clusters), scores, random)
+    centres = _best_kmeans(scores, n_clusters, random).cluster_centers_
+    mixture = GaussianMixture(n_clusters, means_init=centres, init_params="random_from_data")
+    return _fitted(mixture, scores, random).predict(scores)
 
 
 PARTITIONERS = {"kmeans": kmeans, "ward": ward, "gmm": gaussian_mixture}
 
 
-def _fitted_labels(estimator: Any, scores: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _best_kmeans(scores: np.ndarray, n_clusters: int, random: np.random.Generator) -> Any:
+    from sklearn.cluster import KMeans
+
+    return _fitted(KMeans(n_clusters, n_init=_KMEANS_STARTS), scores, random)
+
+
+def _fitted(estimator: Any, scores: np.ndarray, random: np.random.Generator) -> Any:
     from sklearn.exceptions import ConvergenceWarning
 
     estimator.set_params(random_state=random.integers(2**32))
     # The caller's limit on threads misses an OpenMP library that has only just been loaded.
     with one_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return estimator.fit_predict(scores)
+        return estimator.fit(scores)

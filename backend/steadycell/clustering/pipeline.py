@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadycell.clustering.communities import communities
+from steadycell.clustering.communities import ranked_starts
 from steadycell.clustering.graph import Graph, shared_neighbour_graph
-from steadycell.clustering.neighbours import nearest
+from steadycell.clustering.neighbours import nearby_order, nearest
 from steadycell.clustering.parameters import SEURAT_SETTING, Setting
 from steadycell.clustering.partitions import PARTITIONERS
 
@@ -19,13 +19,19 @@ class Recipe(NamedTuple):
 
 
 def cluster_all(
-    scores: np.ndarray, recipes: Iterable[Recipe], seed: Sequence[int], n_clusters: int = 1
+    scores: np.ndarray,
+    recipes: Iterable[Recipe],
+    seed: Sequence[int],
+    n_clusters: int = 1,
+    n_starts: int = 1,
 ) -> dict[Recipe, np.ndarray]:
     """Labels for each recipe, which do not depend on what other recipes are asked for.
 
-    `n_clusters` is for the methods that need no graph.
+    `n_clusters` is for the methods that need no graph, and `n_starts` for those that do.
     """
     ordered = sorted(set(recipes), key=lambda recipe: recipe.setting)
+    order = nearby_order(scores[:, : SEURAT_SETTING.n_pcs])
+    scores, positions = scores[order], np.argsort(order)
     most_neighbours = max(recipe.setting.n_neighbors for recipe in ordered)
 
     @lru_cache(maxsize=1)
@@ -40,11 +46,11 @@ def cluster_all(
         n_pcs, k, resolution = setting
         random = np.random.default_rng(seed)
         if method in PARTITIONERS:
-            return by_size(PARTITIONERS[method](scores[:, :n_pcs], n_clusters, random))
-        found = communities(graph(n_pcs, k), method, resolution, random)
-        return by_size(_adopt_lone_cells(found, neighbours(n_pcs)[:, :k]))
+            return PARTITIONERS[method](scores[:, :n_pcs], n_clusters, random)
+        found = ranked_starts(graph(n_pcs, k), method, resolution, random, n_starts)[0]
+        return _adopt_lone_cells(found, neighbours(n_pcs)[:, :k])
 
-    return {recipe: labels(*recipe) for recipe in ordered}
+    return {recipe: by_size(labels(*recipe)[positions]) for recipe in ordered}
 
 
 def default_clusters(scores: np.ndarray) -> np.ndarray:

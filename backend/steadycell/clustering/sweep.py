@@ -80,8 +80,8 @@ def weakest(mean_jaccard: np.ndarray) -> np.ndarray:
 
 
 def subsample(n_cells: int, fraction: float, seed: Sequence[int]) -> np.ndarray:
-    """round(fraction × n) increasing positions, drawn without replacement."""
-    return np.sort(np.random.default_rng(seed).permutation(n_cells)[: round(fraction * n_cells)])
+    """round(fraction × n) positions, drawn without replacement."""
+    return np.random.default_rng(seed).permutation(n_cells)[: round(fraction * n_cells)]
 
 
 def among_all(labels: np.ndarray, drawn: np.ndarray, n_cells: int) -> np.ndarray:

@@ -50,6 +50,13 @@ def test_clear_types_are_recommended(n_cells, n_types, depth_sd):
     assert result.tables["methods"]["recommended"].sum() == 1
 
 
+def test_more_types_than_ten_pcs_can_hold_are_recommended():
+    cells, bulk = planted(1000, 20)
+    grid = {"n_pcs": 20, "pc_counts": [20], "neighbor_counts": [20], "resolutions": [0.8]}
+    result = steadycell.cluster(cells, bulk, methods=["louvain"], **QUICK, **grid)
+    assert "gives 20 clusters, all stable" in result.headline
+
+
 @pytest.mark.parametrize(("n_cells", "depth_sd"), [(20, 0.3), (400, 0), (500, 1)])
 def test_nothing_is_recommended_without_structure(n_cells, depth_sd):
     result = steadycell.cluster(*planted(n_cells, 1, depth_sd, depth=800), **QUICK)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from steadycell.analyses.cluster.parameters import Parameters
 from steadycell.analyses.cluster.prepared import Prepared
+from steadycell.clustering.communities import REAL_STARTS
 from steadycell.clustering.findings import closing_sentences, stable_count
 from steadycell.clustering.parameters import METHOD_TITLES, SUBSAMPLE_FRACTION
 from steadycell.clustering.partitions import PARTITIONERS
@@ -74,7 +75,9 @@ def methods(prepared: Prepared, parameters: Parameters, tables: Tables) -> str:
     return (
         "The real sample and each synthetic sample were clustered afresh by Seurat's procedure: "
         f"log-normalisation, scaling of {n_genes:,} variable genes (vst), PCA and a "
-        "shared-nearest-neighbour graph pruned at 1/15. Agreement with the real clustering was "
+        "shared-nearest-neighbour graph pruned at 1/15. Community detection kept the best of "
+        f"{REAL_STARTS} starts in the real sample and used one start in each draw. Agreement with "
+        "the real clustering was "
         "measured by the adjusted Rand index, normalised mutual information, the Jaccard index "
         f"and the Fowlkes-Mallows index.{_curve_methods(prepared, parameters, tables['curves'])} "
         f"Settings of {METHOD_TITLES[parameters.grid_method]} (PCs {pcs}; neighbours "

@@ -10,6 +10,7 @@ from steadycell.analyses.cluster.summary import summarise
 from steadycell.analyses.shape import Draws, Inputs
 from steadycell.clustering.agreement import agreement, overlaps
 from steadycell.clustering.annotations import integrated_embeddings, scored_annotations
+from steadycell.clustering.communities import REAL_STARTS
 from steadycell.clustering.depth import split_by_depth
 from steadycell.clustering.parameters import SUBSAMPLE_FRACTION
 from steadycell.clustering.pca import principal_components
@@ -36,10 +37,10 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     seed = [parameters.seed, 0, _REAL]
     louvain = Recipe("louvain", parameters.default)
     context.checkpoint()
-    found = cluster_all(scores, [*grid, louvain], seed)
+    found = cluster_all(scores, [*grid, louvain], seed, n_starts=REAL_STARTS)
     n_clusters = parameters.n_clusters or int(found[louvain].max()) + 1
     context.checkpoint()
-    found |= cluster_all(scores, methods, seed, n_clusters)
+    found |= cluster_all(scores, methods, seed, n_clusters, REAL_STARTS)
     annotations = scored_annotations(inputs.cells.obs, parameters.group_by, parameters.sample_by)
     labels = compact([found[recipe] for recipe in grid])
     return Prepared(

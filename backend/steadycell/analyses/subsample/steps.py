@@ -14,10 +14,10 @@ from steadycell.clustering.annotations import (
     integrated_embeddings,
     scored_annotations,
 )
-from steadycell.clustering.communities import communities, modularity
+from steadycell.clustering.communities import REAL_STARTS, ranked_starts
 from steadycell.clustering.depth import split_by_depth
 from steadycell.clustering.graph import Graph, fuzzy_graph
-from steadycell.clustering.neighbours import nearest
+from steadycell.clustering.neighbours import nearby_order, nearest
 from steadycell.clustering.pca import principal_components
 from steadycell.clustering.pipeline import by_size
 from steadycell.clustering.sweep import Sweep, among_all, compact, subsample
@@ -27,7 +27,6 @@ from steadycell.sample import Sample
 
 __all__ = ["draw_seconds", "prepare", "run_block", "summarise"]
 
-_STARTS = 5
 _REFERENCE, _CELLS, _LEIDEN = range(3)
 _SECONDS_A_CELL_AND_RESOLUTION = 3e-6
 
@@ -36,21 +35,22 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     cells = inputs.cells
     embedding = parameters.embedding or default_embedding(cells.obsm) or COUNTS
     points = _points(cells, embedding, parameters.n_pcs)
-    graph = _graph(points, parameters)
+    order = nearby_order(points)
+    graph, positions = _graph(points[order], parameters), np.argsort(order)
     best, others = [], []
     for resolution in parameters.resolutions:
         context.checkpoint()
-        seeds = ([parameters.seed, start, _REFERENCE] for start in range(_STARTS))
-        starts = [by_size(_leiden(graph, resolution, seed)) for seed in seeds]
-        best.append(starts.pop(np.argmax([modularity(graph, s, resolution) for s in starts])))
-        others += starts
+        starts = _leiden(graph, resolution, [parameters.seed, 0, _REFERENCE], REAL_STARTS)
+        first, *rest = (by_size(labels[positions]) for labels in starts)
+        best.append(first)
+        others += rest
     annotations = scored_annotations(cells.obs, parameters.group_by, parameters.sample_by)
     by_depth = split_by_depth(Sample.of(cells), np.array(best))
     return Prepared(
         points=points,
         embedding=embedding,
         sweep=Sweep(compact(best), by_depth, annotations),
-        other_starts=Sweep(compact(others), by_depth.repeat(_STARTS - 1), annotations[[]]),
+        other_starts=Sweep(compact(others), by_depth.repeat(REAL_STARTS - 1), annotations[[]]),
         embeddings=[name for name in integrated_embeddings(cells.obsm) if name != embedding],
     )
 
@@ -63,13 +63,14 @@ def run_block(prepared: Prepared, parameters: Parameters, indices: Sequence[int]
     draws, n_cells = {}, len(prepared.points)
     for index in indices:
         cells = subsample(n_cells, parameters.fraction, [parameters.seed, index, _CELLS])
+        cells = cells[nearby_order(prepared.points[cells])]
         graph = _graph(prepared.points[cells], parameters)
         seed = [parameters.seed, index, _LEIDEN]
-        found = [_leiden(graph, resolution, seed) for resolution in parameters.resolutions]
+        found = [_leiden(graph, resolution, seed, 1)[0] for resolution in parameters.resolutions]
         labels = among_all(compact(found), cells, n_cells)
         draws[index] = prepared.sweep.score(labels) | {
             "labels": labels,
-            "other_starts": prepared.other_starts.jaccard(labels.repeat(_STARTS - 1, axis=0)),
+            "other_starts": prepared.other_starts.jaccard(labels.repeat(REAL_STARTS - 1, axis=0)),
         }
     return draws
 
@@ -90,5 +91,5 @@ def _graph(points: np.ndarray, parameters: Parameters) -> Graph:
     return fuzzy_graph(*nearest(points, parameters.n_neighbors))
 
 
-def _leiden(graph: Graph, resolution: float, seed: list[int]) -> np.ndarray:
-    return communities(graph, "leiden", resolution, np.random.default_rng(seed))
+def _leiden(graph: Graph, resolution: float, seed: list[int], n_starts: int) -> list[np.ndarray]:
+    return ranked_starts(graph, "leiden", resolution, np.random.default_rng(seed), n_starts)

@@ -7,6 +7,7 @@ from steadycell.analyses.subsample.parameters import COUNTS, Parameters
 from steadycell.analyses.subsample.prepared import Prepared
 from steadycell.analyses.subsample.selection import resolutions_table
 from steadycell.clustering import findings
+from steadycell.clustering.communities import REAL_STARTS
 from steadycell.clustering.pca import VARIABLE_GENES
 from steadycell.clustering.tables import cluster_table, shown_tables
 
@@ -71,13 +72,12 @@ def _space(prepared: Prepared) -> str:
 
 
 def _methods(prepared: Prepared, parameters: Parameters, n_draws: int, shown: float) -> str:
-    n_starts = 1 + len(prepared.other_starts.labels) // len(parameters.resolutions)
     return (
         "Stability under subsampling was assessed as in scstability, by the cluster-wise Jaccard "
         f"index of Hennig (2007). The {len(prepared.points):,} cells were clustered in "
         f"{_space(prepared)}, by Leiden on a UMAP-weighted graph of {parameters.n_neighbors} "
         f"nearest neighbours, at resolutions {', '.join(f'{r:g}' for r in parameters.resolutions)}"
-        f"; the best of {n_starts} starts by modularity was the reference. In each of {n_draws} "
+        f"; the best of {REAL_STARTS} starts by modularity was the reference. In each of {n_draws} "
         f"subsamples of {parameters.fraction:.0%} of the cells, drawn without replacement, the "
         "graph was rebuilt and clustered again, and each reference cluster, restricted to the "
         "drawn cells, was matched to the new cluster with the largest Jaccard index. The "
