@@ -1,10 +1,14 @@
 """The one form in which real and synthetic counts reach an analysis."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from anndata import AnnData
 from scipy import sparse
 
 from steadycell.records import record
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 NORMALISED_TOTAL = 1e4
 
@@ -22,7 +26,7 @@ class Sample:
     totals: np.ndarray
 
     @classmethod
-    def of(cls, cells: AnnData) -> "Sample":
+    def of(cls, cells: "AnnData") -> "Sample":
         """All genes of cells that `steadycell.io` has read. Shares their memory where it can."""
         counts = sparse.csc_array(cells.X)
         return cls(counts, counts @ np.ones(counts.shape[1], np.int32) + 0.0)
