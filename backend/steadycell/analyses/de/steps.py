@@ -68,7 +68,7 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
 
 def draw_seconds(prepared: Prepared, parameters: Parameters) -> float:
     n_comparisons, n_genes = prepared.real.log2_fold_change.shape
-    per_cell = 15e-9 + 2e-9 * len(parameters.tests)
+    per_cell = 4e-9 + 2e-9 * len(parameters.tests)
     per_cell += 8e-9 * n_comparisons * ("lr" in parameters.tests)
     per_comparison = 3e-7 * len(parameters.tests) + 8e-6 * ("negbinom" in parameters.tests)
     return n_genes * (len(prepared.cells) * per_cell + n_comparisons * per_comparison)
