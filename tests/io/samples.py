@@ -9,6 +9,7 @@ import zipfile
 import h5py
 import numpy as np
 import pandas as pd
+import xlsxwriter
 from anndata import AnnData
 from scipy import sparse
 
@@ -90,9 +91,11 @@ def tarred(files):
 
 def workbook(sheets):
     buffer = io.BytesIO()
-    with pd.ExcelWriter(buffer, engine="xlsxwriter") as book:
+    with xlsxwriter.Workbook(buffer, {"default_date_format": "d-mmm"}) as book:
         for name, rows in sheets.items():
-            pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
     return buffer.getvalue()
 
 

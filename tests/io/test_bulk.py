@@ -176,3 +176,15 @@ def test_reading_again_changes_nothing():
     assert_counts(again, bulk.to_df())
     assert again.var.equals(bulk.var)
     assert again.uns["notes"] == bulk.uns["notes"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "gene_id expected_count TPM FPKM posterior_mean_count",
+        "tracking_id FPKM FPKM_conf_lo FPKM_conf_hi coverage",
+    ],
+)
+def test_the_other_figures_of_one_sample_are_not_samples(tmp_path, header):
+    path = one_file(tmp_path, lines([header.split(), *BULK.itertuples()]), "S1.txt")
+    assert_counts(read_bulk(path), BULK[["S1"]].T)

@@ -31,7 +31,8 @@ def test_merging_matches_pandas_and_leaves_the_input_alone(seed, format, n_names
     before = matrix.data.copy(), matrix.indices.copy()
     cells = read_cells(adata)
     np.testing.assert_array_equal([matrix.data, matrix.indices], before)
-    expected = adata.to_df().T.groupby(level=0, sort=False).sum().T
+    table = pd.DataFrame(matrix.toarray(), adata.obs_names, adata.var_names)
+    expected = table.T.groupby(level=0, sort=False).sum().T
     expected = expected[expected.sum(axis=1) > 0]
     assert_counts(cells, expected)
     assert cells.X.nnz == np.count_nonzero(expected)

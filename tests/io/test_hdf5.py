@@ -211,3 +211,10 @@ def test_indices_outside_the_matrix_are_refused(saved, part, value):
         file["X"][part][3] = value
     with pytest.raises(InputError, match="sparse matrix is damaged"):
         read_cells(path)
+
+
+def test_a_file_that_the_user_has_open(saved):
+    path = saved(annotated())
+    backed = anndata.read_h5ad(path, backed="r")
+    assert_counts(read_cells(path), CELLS)
+    assert_counts(read_cells(backed), CELLS)

@@ -11,7 +11,7 @@ from steadycell.io.found import Found, Sparse
 from steadycell.io.gene_rows import gene_rows
 from steadycell.io.labels import clean_embeddings, named_once
 from steadycell.io.options import ReadOptions
-from steadycell.io.scales import USABLE, odd_ones_out, peek, refusal, scale_of
+from steadycell.io.scales import USABLE, Scale, odd_ones_out, peek, refusal, scale_of
 from steadycell.io.summary import with_reading
 
 _LARGEST_TOTAL = np.iinfo(np.int32).max
@@ -92,8 +92,8 @@ def _compacted(
 ) -> tuple[Sparse, np.ndarray]:
     totals, least = _compact(rows.indptr, rows.indices, rows.data, targets, width)
     if least < 0:
-        scale = "missing" if least == np.iinfo(np.int32).min else "negative"
-        raise refusal("cells", {found.layer or "the matrix": scale})  # type: ignore[dict-item]
+        scale: Scale = "missing" if least == np.iinfo(np.int32).min else "negative"
+        raise refusal("cells", {found.layer or "the matrix": scale})
     parts = (rows.data[: rows.indptr[-1]], rows.indices[: rows.indptr[-1]], rows.indptr)
     return type(rows)(parts, shape=(rows.shape[0], width)), totals
 
@@ -108,10 +108,16 @@ def _compact(
     """
     totals = np.zeros(len(indptr) - 1, np.int64)
     last_place = np.full(width, -1, np.int32)
+    columns_stay = width == len(targets)
     # Unsigned positions spare the checks for negative indices, which double the time.
     stop, filled, least = np.uint64(0), np.uint64(0), 0
     for row in range(len(totals)):
         start, stop, row_start = stop, np.uint64(indptr[row + 1]), np.int64(filled)
+        if columns_stay and filled == start:
+            totals[row] = _total_if_tidy(indices[start:stop], data[start:stop])
+            if totals[row] >= 0:
+                filled = stop
+                continue
         total = 0
         for place in range(start, stop):
             value, target = data[place], targets[np.uint32(indices[place])]
@@ -130,6 +136,18 @@ def _compact(
                 filled += np.uint64(1)
         totals[row], indptr[row + 1] = total, filled
     return totals, least
+
+
+@numba.njit(cache=True, nogil=True)
+def _total_if_tidy(indices: np.ndarray, data: np.ndarray) -> int:
+    """A row's total, or -1 unless its columns rise and its values are positive."""
+    total, n_faults = 0, 0
+    for place in range(len(data)):
+        total += data[place]
+        n_faults += data[place] <= 0
+    for place in range(len(indices) - 1):
+        n_faults += indices[place + 1] <= indices[place]
+    return -1 if n_faults else total
 
 
 @numba.njit(cache=True, nogil=True)

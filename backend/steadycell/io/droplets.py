@@ -20,7 +20,7 @@ def empty_droplet_threshold(totals: np.ndarray) -> int | None:
     ranked = np.sort(totals)[::-1]
     n_cells = min(_EXPECTED_CELLS, len(ranked) // 10)
     while (n_above := np.count_nonzero(ranked >= max(1, ranked[n_cells // 100] / 10))) > n_cells:
-        n_cells = n_above
+        n_cells = int(n_above)
     large, typical = ranked[n_cells // 100], ranked[len(ranked) // 2]
     if typical >= _EMPTY_BELOW or large < 100 * max(1, typical):
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from scipy import sparse
 from steadycell.errors import InputError
 
 Kind = Literal["cells", "bulk"]
-Sparse = sparse.csr_matrix | sparse.csc_matrix
+Sparse: TypeAlias = sparse.csr_matrix | sparse.csc_matrix
 
 
 @dataclass

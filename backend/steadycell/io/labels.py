@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,11 @@ def as_text(value: Any) -> str:
 
 
 def as_texts(values: Any) -> list[str]:
-    return [as_text(value) for value in np.asarray(values, dtype=object).tolist()]
+    items = np.asarray(values, dtype=object).tolist()
+    with suppress(TypeError):
+        if (joined := "".join(items)).isascii() and joined.isprintable():
+            return list(map(str.strip, items))
+    return list(map(as_text, items))
 
 
 def clean_annotations(table: pd.DataFrame) -> pd.DataFrame:

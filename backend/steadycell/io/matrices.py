@@ -18,7 +18,7 @@ class Gathered:
     """Numbers kept as int32 while they are whole, and as float64 from the first that is not."""
 
     def __init__(self, size: int) -> None:
-        self._values = np.empty(size, np.int32)
+        self._values: np.ndarray = np.empty(size, np.int32)
         self.filled = 0
 
     def add(self, part: np.ndarray) -> None:

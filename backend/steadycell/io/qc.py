@@ -1,11 +1,15 @@
 """The three figures by which cells are filtered."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from anndata import AnnData
-from scipy import sparse
 
-Sparse = sparse.csr_matrix | sparse.csc_matrix
+from steadycell.io.found import Sparse
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
 _PART = 1 << 22
 
 # Symbols (MT-CO1, mt-Co1, the fly's mt:CoI, R's MT.CO1), then the Ensembl ids of the human
@@ -17,7 +21,7 @@ _MITOCHONDRIAL = (
 )
 
 
-def cell_qc(cells: AnnData) -> pd.DataFrame:
+def cell_qc(cells: "AnnData") -> pd.DataFrame:
     """total_counts, n_genes and mito_share (0 to 1) for cells that `read_cells` returned."""
     counts = cells.X
     totals = cell_totals(counts)

@@ -1,27 +1,33 @@
-"""A data set as it is kept after reading: a folder whose small parts load without the counts."""
+"""A data set as it is kept after reading: a folder whose small parts load without the counts.
+
+The web process loads those parts, so anndata is imported only where it is needed.
+"""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
 import pandas as pd
-from anndata import AnnData
-from anndata.io import read_elem, write_elem
 
 from steadycell.errors import InputError
 from steadycell.files import atomic_path
 from steadycell.io.description import Description
 from steadycell.io.qc import cell_qc
-from steadycell.io.summary import READING, describe
-from steadycell.sample import NORMALISED_TOTAL
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 FORMAT_VERSION = 1
 
 
-def write_dataset(adata: AnnData, folder: Path) -> None:
+def write_dataset(adata: "AnnData", folder: Path) -> None:
     """Store what `read_cells` or `read_bulk` returned. The description is written last."""
+    from anndata.io import write_elem
+
+    from steadycell.io.summary import READING, describe
+
     description = describe(adata)
     is_cells = description.kind == "cells"
     with atomic_path(folder / "counts.h5") as path, h5py.File(path, "w") as file:
@@ -42,8 +48,13 @@ def write_dataset(adata: AnnData, folder: Path) -> None:
         path.write_text(json.dumps(manifest), encoding="utf-8")
 
 
-def load_dataset(folder: Path) -> AnnData:
+def load_dataset(folder: Path) -> "AnnData":
     """The whole data set; cells come gene by gene (CSC)."""
+    from anndata import AnnData
+    from anndata.io import read_elem
+
+    from steadycell.io.summary import READING
+
     manifest = _manifest(folder)
     uns = {"notes": manifest["description"]["notes"]}
     if manifest["reading"]:
@@ -77,6 +88,8 @@ def load_gene_names(folder: Path) -> pd.Index:
 
 def load_gene(folder: Path, gene: str) -> np.ndarray:
     """One gene's log1p(count / total × 10,000) in every cell."""
+    from steadycell.sample import NORMALISED_TOTAL
+
     names = load_gene_names(folder)
     if gene not in names:
         raise InputError(f"There is no gene '{gene}' in these cells.")

@@ -48,7 +48,7 @@ def describe(adata: AnnData) -> Description:
         **reading,
         n_kept=adata.n_obs,
         n_genes_kept=adata.n_vars,
-        n_nonzero=adata.X.nnz if is_cells else np.count_nonzero(adata.X),
+        n_nonzero=adata.X.nnz if is_cells else int(np.count_nonzero(adata.X)),
         species=detect_species(adata.var),
         annotations=_group_sizes(adata.obs),
         embeddings=list(adata.obsm),

@@ -19,7 +19,7 @@ _DEFLATE, _SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
     """HDF5 has three ways to take content from another file; a file that uses one is refused."""
-    with h5py.File(path, "r", locking=False, rdcc_nbytes=0) as root:
+    with h5py.File(path, "r", rdcc_nbytes=0) as root:
         links: list[tuple[bytes, int]] = []
         root.id.links.visit(lambda name, link: links.append((name, link.type)), info=True)
         declared = 0

@@ -25,11 +25,15 @@ from steadycell.io.upload import File
 _STRANDS = ["unstranded", "forward", "reverse"]
 _GDC_STRANDS = ["unstranded", "stranded_first", "stranded_second"]
 _SUMMARY_ROW = re.compile(
-    r"__[A-Za-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_\w+"
+    r"(?i:total)|__[A-Za-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_\w+"
     r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
 )
 _UNIT = re.compile(r"(?<![a-z])(tpm|[fr]pkm|cpm|normali[sz]ed)(?![a-z])", re.IGNORECASE)
 _UNNAMED_SAMPLE = re.compile(r"(est|expected|raw|read|num)?(counts?|reads)|tpm|[fr]pkm|unstranded|")
+_ONE_SAMPLE = dict.fromkeys(["expectedcount", "numreads", "estcounts"], "counts") | {
+    "tpm": "TPM",
+    "fpkm": "FPKM",
+}
 _ALIGNMENT = re.compile(r"\.([bs]am|cram)$", re.IGNORECASE)
 
 
@@ -144,8 +148,14 @@ def _keep_one_unit(grid: Grid, wanted: str | None) -> dict[str, list[str]]:
         found[1].upper() if (found := _UNIT.search(title)) else "counts"
         for title in grid.columns.index
     ]
-    offered = sorted(set(units), key=lambda unit: (unit != "counts", unit != "TPM", unit))
-    if len(offered) == 1:
+    titles = [heading(title) for title in grid.columns.index]
+    if sum(title in _ONE_SAMPLE for title in titles) > 1 or "fpkmconflo" in titles:
+        # In one sample's file the other columns are bounds, shares and posterior means.
+        units = [_ONE_SAMPLE.get(title, "") for title in titles]
+    offered = sorted(
+        filter(None, set(units)), key=lambda unit: (unit != "counts", unit != "TPM", unit)
+    )
+    if len(set(units)) == 1:
         return {}
     unit = chosen("layer", wanted, offered) if wanted else offered[0]
     others = [title for title, own in zip(grid.columns.index, units, strict=True) if own != unit]
@@ -161,7 +171,6 @@ def _drop_summary_rows(grid: Grid) -> None:
     is_summary = np.array([bool(_SUMMARY_ROW.fullmatch(name)) for name in names], dtype=bool)
     for row in {*range(min(5, len(names))), *range(max(0, len(names) - 10), len(names))}:
         is_summary[row] |= bool(SUMMARY_HEADING.fullmatch(heading(names[row])))
-    is_summary |= np.array([name.lower() == "total" for name in names], dtype=bool)
     # A row of totals under any other name, or none, shows by its values.
     rows = np.flatnonzero(~is_summary)
     if len(rows) >= 10 or (len(rows) > 2 and not names[rows[-1]]):

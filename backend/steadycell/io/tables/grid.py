@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -26,9 +27,10 @@ from steadycell.io.names import (
 from steadycell.io.options import ReadOptions
 from steadycell.io.tables.layout import Layout, find_layout, is_remark
 from steadycell.io.tables.numbers import Numbers, is_missing, looks_like_number
-from steadycell.io.tables.rows import Row
+from steadycell.io.tables.rows import Row, padded
 
 _BLOCK_CELLS = 1_000_000
+_SAMPLED_ROWS = 2000
 _ABOUT_OBSERVATIONS = {"age", "batch", "cluster", "clusters", "group", "time", "day", "replicate"}
 
 
@@ -57,10 +59,11 @@ def grid_of_rows(rows: Iterator[Row], separator: str, kind: Kind, options: ReadO
     if not body:
         raise InputError("The table has a header but no rows of counts.")
     titles = layout.titles or [""] * layout.width
-    orientation, notes = options.orientation or "genes_in_rows", []
+    orientation: str = options.orientation or "genes_in_rows"
+    notes: list[str] = []
     if not is_gct:
-        sample = pd.DataFrame([row.cells for row in body], dtype=object)
-        sample = sample.reindex(columns=range(layout.width)).fillna("")
+        some_rows = body[:: 1 + len(body) // (_SAMPLED_ROWS + layout.width)]
+        sample = padded([row.cells for row in some_rows], layout.width)
         is_whole = len(head) * layout.width < _BLOCK_CELLS
         numeric, orientation, notes = _arrange(
             sample, titles, layout.numeric, kind if is_whole else None, options
@@ -146,7 +149,11 @@ def _arrange(
 
 def _gct_layout(head: list[Row]) -> Layout:
     """GCT says how many columns and rows of annotations come before the numbers."""
-    sizes = [int(cell) for cell in head[1].cells if cell.strip()]
+    sizes = [
+        int(text) for row in head[1:2] for cell in row.cells for text in re.findall("[0-9]+", cell)
+    ]
+    if len(sizes) < 2 or not sizes[1] or len(head) < 3:
+        raise InputError("A GCT file's second line must give its numbers of genes and samples.")
     n_samples, n_details = sizes[1], sizes[3] if len(sizes) > 3 else 0
     titles = [cell.strip() for cell in head[2].cells]
     while not titles[-1]:
@@ -230,9 +237,9 @@ def _not_a_number(line: int, layout: Layout, column: int, text: str) -> InputErr
 def _column_details(layout: Layout, titles: list[str], notes: list[str]) -> pd.DataFrame:
     details = {}
     for _, cells in layout.details:
-        padded = cells + [""] * layout.width
-        if name := next(filter(None, (padded[place].strip() for place in layout.text)), None):
-            details[name] = [padded[place] for place in layout.numeric]
+        filled = cells + [""] * layout.width
+        if name := next(filter(None, (filled[place].strip() for place in layout.text)), None):
+            details[name] = [filled[place] for place in layout.numeric]
     if layout.details:
         lines = ", ".join(str(row.line) for row in layout.details)
         notes.append(

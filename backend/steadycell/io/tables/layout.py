@@ -9,6 +9,7 @@ from steadycell.io.tables.numbers import is_missing, looks_like_number
 from steadycell.io.tables.rows import Row
 from steadycell.io.text import tidy
 
+_SAMPLED_ROWS = 2000
 _SAMPLED_CELLS = 300_000
 _MAX_TITLE_ROWS = 200
 _DESCRIBES_SAMPLES = re.compile(r"|units?|type|group|condition|treatment|batch|sex|age|time")
@@ -72,7 +73,8 @@ def is_remark(cells: list[str]) -> bool:
 
 def _column_kinds(head: list[Row]) -> tuple[list[int], list[int]]:
     """Columns of mostly numbers, and of mostly other text, judged well below any header."""
-    rows = [row.cells for row in head if sum(map(bool, row.cells[:100])) > 1]
+    sample = head[:: 1 + len(head) // _SAMPLED_ROWS]
+    rows = [row.cells for row in sample if sum(map(bool, row.cells[:100])) > 1]
     rows = [cells for cells in rows if not is_remark(cells)]
     if not rows:
         raise InputError(

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -52,9 +53,19 @@ def read_list(file: File) -> pd.DataFrame:
         rows = [row.cells for row in held(_split(lines, separator))]
         if len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1:
             rows[0].insert(0, "")
-        return pd.DataFrame(rows, dtype=object).fillna("")
+        return padded(rows)
     names = [name for line in lines if (name := line.strip().strip('"'))]
     return pd.DataFrame({0: names}, dtype=object)
+
+
+def padded(rows: list[list[str]], width: int | None = None) -> pd.DataFrame:
+    """Rows of any lengths as a table of text, as wide as `width` or as the longest."""
+    width = width or max(map(len, rows), default=0)
+    limits.check(width * len(rows), limits.MAX_TABLE_FIELDS, "fields in a table of text")
+    cells = np.full((len(rows), width), "", dtype=object)
+    for place, row in enumerate(rows):
+        cells[place, : len(row)] = row[:width]
+    return pd.DataFrame(cells, dtype=object)
 
 
 def held(rows: Iterable[Row]) -> list[Row]:
@@ -62,7 +73,7 @@ def held(rows: Iterable[Row]) -> list[Row]:
     kept, n_fields = [], 0
     for row in rows:
         n_fields += len(row.cells)
-        limits.check(n_fields, limits.MAX_TABLE_FIELDS, "fields in a table of annotations")
+        limits.check(n_fields, limits.MAX_TABLE_FIELDS, "fields in a table of text")
         kept.append(row)
     return kept
 
@@ -75,7 +86,8 @@ def _lines(file: File) -> Iterator[str]:
 
 
 def _lines_and_separator(file: File) -> tuple[Iterator[str], str]:
-    lines, head, size = _lines(file), [], 0
+    lines, size = _lines(file), 0
+    head: list[str] = []
     while len(head) < _HEAD_LINES and (size < _HEAD_CHARACTERS or len(head) < 5):
         if (line := next(lines, None)) is None:
             break

@@ -10,22 +10,18 @@ import pandas as pd
 
 from steadycell.errors import InputError
 from steadycell.io.found import some
-from steadycell.io.labels import GROUPING, MAX_NUMBERED_GROUPS, QUANTITY
+from steadycell.io.labels import GROUPING, MAX_NUMBERED_GROUPS, QUANTITY, as_texts
 from steadycell.io.names import BARCODE, OBSERVATION_HEADING, heading
 from steadycell.io.tables.numbers import Numbers, is_missing, looks_like_number
-from steadycell.io.tables.rows import Row
-from steadycell.io.text import tidy
+from steadycell.io.tables.rows import Row, padded
 
 _MAX_TITLE_ROWS = 50
 _GENOTYPE = re.compile(r"(?:(.)\1/?)+|(.)/\2|.?")
 
 
 def as_columns(rows: list[Row]) -> pd.DataFrame:
-    """All rows, header and titles included, by line number."""
-    table = pd.DataFrame(
-        [row.cells for row in rows], index=[row.line for row in rows], dtype=object
-    )
-    return table.fillna("").apply(lambda column: _mapped(column, tidy))
+    """All rows, header and titles included."""
+    return padded([as_texts(row.cells) for row in rows])
 
 
 def _mapped(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
