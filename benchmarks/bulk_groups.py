@@ -76,7 +76,7 @@ def false_splits(matrices, random):
 
 
 def planted_groups(matrices, random):
-    """The share of cohorts in which all planted groups were found, and the mean inflation."""
+    """The share of cohorts in which the planted number of groups was found."""
     cortex = matrices["bulk/gtex_frontal_cortex"][0]
     donors = {
         "simulated": lambda n: cohort(n, random),
@@ -86,12 +86,11 @@ def planted_groups(matrices, random):
         for sizes in ((3, 3), (5, 5), (10, 10), (16, 4), (4, 4, 4)):
             row = {"donors": base, "groups": "+".join(map(str, sizes))}
             for difference in (0.25, 0.5, 1.0):
-                results = []
-                for _ in range(REPEATS // 2):
-                    counts, truth = with_groups(draw(sum(sizes)), sizes, difference, random)
-                    results.append(default(counts, truth))
-                found, inflation = np.array(results).T
-                row[difference] = f"{(found == len(sizes)).mean():.0%}, {inflation.mean():.2f}"
+                drawn = (
+                    with_groups(draw(sum(sizes)), sizes, difference, random)
+                    for _ in range(REPEATS // 2)
+                )
+                row[difference] = np.mean([default(*one)[0] == len(sizes) for one in drawn])
             yield row
 
 
