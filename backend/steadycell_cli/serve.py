@@ -24,7 +24,10 @@ def serve(
 
     The link's token comes from STEADYCELL_TOKEN, or is made anew. Ctrl-C stops everything.
     """
-    from steadycell_cli.hosting import serve_locally
     from steadycell_server.settings import load_settings
 
-    serve_locally(load_settings(host=host, port=port, data_dir=data_dir, workers=workers))
+    # A bad setting is refused before the slow imports.
+    settings = load_settings(host=host, port=port, data_dir=data_dir, workers=workers)
+    from steadycell_cli.hosting import serve_locally
+
+    serve_locally(settings)

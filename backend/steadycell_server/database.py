@@ -83,10 +83,14 @@ class Database:
                 address.set(drivername="postgresql+psycopg"),
                 connect_args={
                     "connect_timeout": 5,
+                    # In milliseconds. A database that vanishes without a word is then noticed.
+                    "tcp_user_timeout": 30_000,
                     # A writer that has frozen must not hold up the others for ever.
                     "options": "-c idle_in_transaction_session_timeout=60s",
                 },
                 pool_pre_ping=True,
+                # A read then costs no BEGIN and no ROLLBACK. A write begins for itself.
+                isolation_level="AUTOCOMMIT",
                 **options,
             )
         self.new_work = threading.Event()
@@ -103,7 +107,7 @@ class Database:
         afterwards: list[Callable[[], object]] = []
         info = {"afterwards": afterwards, "new_work": self.new_work}
         with self._writing, Session(self.engine, expire_on_commit=False, info=info) as db:
-            lock = f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+            lock = f"BEGIN; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
             db.execute(text("BEGIN IMMEDIATE" if self.is_sqlite else lock))
             yield db
             db.commit()

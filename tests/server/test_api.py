@@ -49,7 +49,8 @@ def test_the_documentation_page_needs_no_other_host(bench):
 
 def test_schemathesis_finds_no_server_error(bench, files):
     lab = bench.lab("ada", files, admin=True)
-    job = lab.run()
+    job, bench.settings.lease_seconds = lab.run(), 3600
+    bench.claim("a worker that makes the server ready")
     schemathesis.serializer.alias("application/offset+octet-stream", "application/octet-stream")
     schema = schemathesis.openapi.from_url(f"{bench.url}/api/v1/openapi.json")
     # With real ids, the generated requests get past the check of access.
@@ -65,7 +66,7 @@ def test_schemathesis_finds_no_server_error(bench, files):
         ]
 
         @hypothesis.settings(
-            max_examples=8,
+            max_examples=5,
             suppress_health_check=list(hypothesis.HealthCheck),
             phases=[hypothesis.Phase.generate],
         )

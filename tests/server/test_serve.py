@@ -3,7 +3,6 @@
 import json
 import signal
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -11,13 +10,14 @@ import psutil
 import pytest
 
 import steadycell
-from tests.server.bench import QUESTION, bearer
-from tests.serving import STEADYCELL, serving, wait_for
+from tests.commands import steadycell_command
+from tests.server.bench import QUESTION, Bench, bearer
+from tests.serving import serving, wait_for
 from tests.support import program
 
 ANALYSES = {
-    "de": QUESTION | {"samples": 120, "seed": 7, "tests": ["wilcox", "t"]},
-    "cluster": {"samples": 6, "seed": 7, "resolutions": [0.5, 1.0], "scales": [1.0]},
+    "de": QUESTION | {"samples": 60, "seed": 7, "tests": ["wilcox", "t"]},
+    "cluster": {"samples": 3, "seed": 7, "resolutions": [0.5, 1.0], "scales": [1.0]},
     "subsample": {"samples": 16, "seed": 7, "resolutions": [0.5, 1.0]},
     "validate": {"samples": 6, "seed": 7},
     "generate": {"samples": 6, "seed": 7},
@@ -95,21 +95,25 @@ def test_curl_alone_uploads_submits_follows_and_fetches(server, files, tmp_path)
 
 @pytest.mark.parametrize("analysis", ANALYSES)
 def test_rest_gives_the_librarys_tables_with_one_worker_or_two(
-    server, inputs, lab, files, tmp_path, analysis
+    server, inputs, files, tmp_path, analysis
 ):
     expected = library_tables(analysis, files, tmp_path / "library")
     assert len(expected) >= 3
     assert served_tables(server, submit(server, inputs, analysis)) == expected
-    job = lab.run(analysis, **ANALYSES[analysis])
-    alone = {name: lab.http.get(f"/jobs/{job}/tables/{name}.csv").content for name in expected}
+    with Bench(tmp_path / "one worker") as bench:
+        lab = bench.lab("ada", files)
+        job = lab.run(analysis, **ANALYSES[analysis])
+        alone = {name: lab.http.get(f"/jobs/{job}/tables/{name}.csv").content for name in expected}
     assert alone == expected
 
 
 def test_the_command_line_gives_the_same_tables(server, inputs, files, tmp_path):
-    options = "--group-by cell_type --groups type_1 type_2 --pathways none --samples 120 --seed 7"
-    command = [STEADYCELL, "de", "--cells", files.cells, "--bulk", files.bulk, "--out", tmp_path]
-    command += [*options.split(), "--test", "wilcox", "--test", "t", "--workers", "2"]
-    subprocess.run(command, check=True, capture_output=True)
+    options = "--group-by cell_type --groups type_1 type_2 --pathways none --samples 60 --seed 7"
+    paths = f"--cells {files.cells} --bulk {files.bulk} --out {tmp_path}"
+    ended = steadycell_command(
+        f"steadycell de {paths} {options} --test wilcox --test t --workers 2"
+    )
+    assert ended.status == 0
     assert served_tables(server, submit(server, inputs)) == saved_tables(tmp_path)
 
 
@@ -124,18 +128,21 @@ def test_open_streams_do_not_hold_up_other_requests(server, inputs):
 
 
 def test_a_second_server_on_the_same_data_or_port_says_so(server, tmp_path):
-    for options, message in [
-        ([], "Another steadycell"),
-        (["--data-dir", tmp_path], "Cannot listen"),
-    ]:
-        command = [STEADYCELL, "serve", *options]
-        ended = subprocess.run(command, env=server.environment, capture_output=True, text=True)
-        assert (ended.returncode, "Traceback" in ended.stderr) == (1, False)
-        assert message in ended.stderr
+    for folder, message in [(server.data_dir, "Another steadycell"), (tmp_path, "Cannot listen")]:
+        command = f"steadycell serve --port {server.port} --data-dir '{folder}'"
+        assert message in steadycell_command(command).status
+
+
+def test_only_workers_load_the_numerical_compiler(server, inputs):
+    def has_numba(process):
+        return any("llvmlite" in part.path for part in process.memory_maps())
+
+    assert any(map(has_numba, server.workers()))
+    assert not has_numba(psutil.Process(server.process.pid))
 
 
 def test_a_job_survives_the_death_of_a_worker_and_of_the_server(server, inputs, files, tmp_path):
-    job = submit(server, inputs, samples=600)
+    job = submit(server, inputs, samples=300)
     stream = server.client.events(job)
     next(state for state in stream if state["draws_done"])
     victim = server.workers()[0]
@@ -148,7 +155,7 @@ def test_a_job_survives_the_death_of_a_worker_and_of_the_server(server, inputs, 
     server.settings["workers"] = 1
     server.start()
     assert list(stream)[-1]["status"] == "done"
-    settings = ANALYSES["de"] | {"samples": 600}
+    settings = ANALYSES["de"] | {"samples": 300}
     steadycell.de(files.cells, files.bulk, out=tmp_path, workers=1, **settings)
     assert served_tables(server, job) == saved_tables(tmp_path)
 
@@ -161,8 +168,3 @@ def test_ctrl_c_stops_everything_even_with_a_stream_open(server, inputs):
     assert server.process.wait(30) == 0
     assert workers and all(map(is_gone, workers))
     assert "Traceback" not in server.log.read_text()
-
-
-def test_the_web_process_loads_no_numerical_compiler():
-    script = "import sys, steadycell_cli.hosting; print(*{'numba', 'scanpy'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

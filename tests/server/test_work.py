@@ -92,7 +92,7 @@ def test_work_that_always_kills_its_worker_fails_its_job(bench, lab):
         assert lab.client.job(job)["status"] == "running"
         assert bench.claim().position == 1
         expire_leases(bench)
-    with pytest.raises(RefusedError, match="died each of the 3 times.*out of memory"):
+    with pytest.raises(RefusedError, match=r"died each of the 3 times.*out of memory"):
         lab.client.wait(job)
     assert bench.claim() is None
 

@@ -162,7 +162,7 @@ class Runner:
             step = self._step
             try:
                 with site.db.write() as db:
-                    held = leases.renew(db, site.settings, self.name, step and step.work)
+                    held = leases.renew(db, site.settings, self.name, step.work if step else None)
                 if step and not held:
                     step.lost.set()
             except DBAPIError:

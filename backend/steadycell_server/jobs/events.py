@@ -1,10 +1,12 @@
 """A job's progress as server-sent events. No database session is held between two looks."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
 import anyio
+from cachetools.func import ttl_cache
 from fastapi import Depends, Header, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
@@ -37,7 +39,7 @@ async def follow_job(
     A stream that resumes with `Last-Event-ID` skips what it has seen. The last event is always
     the job as it ended, and the stream then closes.
     """
-    sent = (last_event_id, None)
+    sent: tuple[str | None, int | None] = (last_event_id, None)
     while True:
         if sent != (now := (str(job.revision), job.queue_position)) or job.status not in ACTIVE:
             yield ServerSentEvent(data=job, id=str(job.revision))
@@ -57,13 +59,21 @@ async def _change(site: Site, job: JobOut) -> None:
     deadline = time.monotonic() + _FULL_LOOK_SECONDS
     while time.monotonic() < deadline and not site.stopping.is_set():
         await anyio.sleep(_LOOK_SECONDS)
-        if await run_in_threadpool(_revision, site, job.id) != job.revision:
+        revision = (await asyncio.shield(_active_revisions(site))).get(job.id)
+        if revision is None or revision > job.revision:
             return
 
 
-def _revision(site: Site, job_id: str) -> int | None:
-    with site.db.engine.connect() as connection:
-        return connection.scalar(select(Job.revision).where(Job.id == job_id))
+@ttl_cache(maxsize=1, ttl=_LOOK_SECONDS / 2)
+def _active_revisions(site: Site) -> asyncio.Task[dict[str, int]]:
+    """All streams share one query: thirty, each with its own, took half a core."""
+
+    def query() -> dict[str, int]:
+        active = select(Job.id, Job.revision).where(Job.status.in_(ACTIVE))
+        with site.db.engine.connect() as connection:
+            return {row.id: row.revision for row in connection.execute(active)}
+
+    return asyncio.create_task(run_in_threadpool(query))
 
 
 def _look(site: Site, request: Request, job_id: str) -> JobOut:

@@ -103,7 +103,7 @@ def _queue_positions(db: Session) -> dict[str, int]:
     """Users take turns: everyone's first waiting job comes before anyone's second."""
     queued = select(Job.id, Job.owner_id, User.served_at).join(User).where(Job.status == "queued")
     ahead: Counter[str] = Counter()
-    turns = []
+    turns: list[tuple[int, float, int, str]] = []
     for job_id, owner_id, served_at in db.execute(queued.order_by(Job.created_at)):
         turns.append((ahead[owner_id], served_at, len(turns), job_id))
         ahead[owner_id] += 1

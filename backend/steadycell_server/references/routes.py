@@ -46,8 +46,8 @@ def list_all_references(site: TheSite, visitor: AnyVisitor) -> list[ReferenceOut
     with site.db.read() as db:
         saved = [
             ReferenceOut(
-                name=dataset.reference_name,
-                title=dataset.reference_name,
+                name=name,
+                title=name,
                 source="saved",
                 n_samples=dataset.n_observations,
                 species=dataset.species,
@@ -56,6 +56,7 @@ def list_all_references(site: TheSite, visitor: AnyVisitor) -> list[ReferenceOut
                 published=dataset.published,
             )
             for dataset in service.saved(db, visitor)
+            if (name := dataset.reference_name)
         ]
     taken = {name_key(reference.name) for reference in saved}
     library = (entry for entry in list_references() if name_key(entry.name) not in taken)

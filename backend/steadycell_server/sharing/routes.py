@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -30,8 +30,8 @@ class ShareOut(BaseModel):
 
     @classmethod
     def of(cls, share: Share, url: str | None = None) -> "ShareOut":
-        user = share.user and share.user.name
-        return cls(id=share.id, user=user, created_at=share.created_at, url=url)
+        user, made = share.user.name if share.user else None, share.created_at
+        return cls(id=share.id, user=user, created_at=datetime.fromtimestamp(made, UTC), url=url)
 
 
 def _add_routes(model: Any, noun: str) -> None:
