@@ -108,6 +108,20 @@ def test_a_form_is_refused_before_its_body_is_read(bench, signed_in, size, statu
         assert connection.recv(12).endswith(b"%d" % status)
 
 
+def test_a_form_of_unstated_length_is_taken_up_to_the_quota(bench):
+    ada, bench.settings.quota = bench.user("ada"), 10**5
+
+    def post(size):
+        form = ada.http.build_request(
+            "POST", "/datasets", data={"kind": "bulk"}, files={"file": ("a.csv", b"1" * size)}
+        )
+        headers = {"Content-Type": form.headers["Content-Type"]}
+        return ada.http.post("/datasets", headers=headers, content=iter([form.read()]))
+
+    assert post(1000).json()["bytes"] == 1000
+    assert "This request is too large" in post(2 * 10**6).json()["message"]
+
+
 def test_quotas_count_uploads_data_sets_and_results(bench, lab):
     admin = bench.user("admin", admin=True)
     used = lab.client.me()["used_bytes"]

@@ -1,7 +1,7 @@
 """The three steps of a job, through the same functions that the library calls."""
 
 import time
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import select
@@ -22,13 +22,14 @@ from steadycell_worker.step import Commit, Step
 
 # A client that has fetched a summary may ask for its tables a little later.
 _REPLACED_SUMMARY_SECONDS = 300
+_last_prepared: dict[Path, shape.Job] = {}
 
 
 def prepare(step: Step) -> Commit:
     site, (job, parameters) = step.site, job_of(step)
     if job.algorithm is None:
         check(site, job.analysis, parameters, job.by_role, job.tissue)
-        _load_prepared.cache_clear()
+        forget_prepared()
         context = context_of(step, job)
         prepared = shape.prepare(job.analysis, inputs_of(site, job), parameters, context)
         step.checkpoint()
@@ -98,12 +99,18 @@ def context_of(step: Step, job: Job) -> Context:
 
 
 def prepared_of(step: Step, job: Job) -> shape.Job:
-    # The analysis's module defines the records that the file holds.
-    shape.steps_of(job.analysis)
-    return _load_prepared(step.site.storage.prepared(job.id))
+    path = step.site.storage.prepared(job.id)
+    if path not in _last_prepared:
+        forget_prepared()
+        # The analysis's module defines the records that the file holds.
+        shape.steps_of(job.analysis)
+        _last_prepared[path] = records.load(path)
+    return _last_prepared[path]
 
 
-_load_prepared = lru_cache(maxsize=1)(records.load)
+def forget_prepared() -> None:
+    """Before anything else that is large is loaded."""
+    _last_prepared.clear()
 
 
 def _long_replaced(summaries_folder: Path, current: str | None) -> list[Path]:

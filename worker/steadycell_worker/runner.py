@@ -102,6 +102,8 @@ class Runner:
     def _run(self, work: Work) -> None:
         step = self._step = Step(self._site, work)
         started = time.monotonic()
+        if work.job_id is None:
+            jobs.forget_prepared()
         try:
             if work.kind != "clean_up":
                 require_disk(self._site)

@@ -44,8 +44,12 @@ def require_room(db: Session, site: Site, user: User, size: int = 0) -> None:
     require_disk(site, size)
 
 
+def free_bytes(site: Site) -> int:
+    return shutil.disk_usage(site.storage.root).free - site.settings.min_free_disk
+
+
 def require_disk(site: Site, size: int = 0) -> None:
-    if shutil.disk_usage(site.storage.root).free - size < site.settings.min_free_disk:
+    if size > free_bytes(site):
         raise DiskFullError
 
 

@@ -38,7 +38,7 @@ def create_dataset(
 ) -> DatasetOut:
     """Make one data set of these files. It is `reading` until a worker has been through it."""
     try:
-        parsed = ReadOptions.model_validate_json(options)
+        parsed = ReadOptions.model_validate_json(options).model_dump(exclude_none=True)
     except ValidationError as error:
         raise InputError(f"options: {describe_faults(error, ReadOptions)}") from None
     with as_uploads(site, user, file) as sent, site.db.write() as db:
@@ -88,7 +88,7 @@ def read_again(site: TheSite, visitor: AnyVisitor, dataset_id: str, body: ReadAg
     """Read the original files with other options. Earlier jobs keep what they were given."""
     with site.db.write() as db:
         dataset = owned(db, Dataset, dataset_id, visitor)
-        service.read_again(db, site, dataset, body.options)
+        service.read_again(db, site, dataset, body.options.model_dump(exclude_none=True))
         return DatasetOut.of(dataset, visitor)
 
 

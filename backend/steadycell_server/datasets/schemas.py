@@ -78,7 +78,7 @@ class ExampleOut(BaseModel):
 
 
 class ReadAgain(Body):
-    options: ReadOptions = ReadOptions()
+    options: ReadOptions = Field(default_factory=ReadOptions.model_construct)
 
 
 class NewAnnotation(Body):

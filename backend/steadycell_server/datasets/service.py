@@ -8,7 +8,6 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from steadycell.errors import InputError
-from steadycell.io.options import ReadOptions
 from steadycell_server.accounts.models import User
 from steadycell_server.accounts.quotas import require_room
 from steadycell_server.database import Json, after_commit, new_id
@@ -33,7 +32,7 @@ def create(
     kind: str,
     upload_ids: Sequence[str],
     name: str | None,
-    options: ReadOptions,
+    options: Json,
 ) -> Dataset:
     dataset_id = new_id()
     files = uploads.take(db, site, user, upload_ids, site.storage.originals(dataset_id))
@@ -46,22 +45,20 @@ def example(db: Session, site: Site, user: User, kind: str) -> Dataset:
     own = select(Dataset).filter_by(owner_id=user.id, kind=kind, example=True)
     if dataset := db.scalar(own):
         if dataset.status == "failed":
-            read_again(db, site, dataset, ReadOptions())
+            read_again(db, site, dataset, {})
         return dataset
     require_room(db, site, user)
     files = [{"name": _EXAMPLE_FILES[kind], "path": _EXAMPLE_FILES[kind], "bytes": 0}]
     name = f"Example {kind} (simulated)"
-    return _add(
-        db, ReadOptions(), owner_id=user.id, kind=kind, name=name, files=files, example=True
-    )
+    return _add(db, {}, owner_id=user.id, kind=kind, name=name, files=files, example=True)
 
 
-def read_again(db: Session, site: Site, dataset: Dataset, options: ReadOptions) -> None:
+def read_again(db: Session, site: Site, dataset: Dataset, options: Json) -> None:
     if dataset.status == "reading":
         raise ConflictError(f"'{dataset.name}' is being read. Wait until that has ended.")
     require_room(db, site, dataset.owner)
     dataset.status, dataset.error, dataset.reading = "reading", None, new_id()
-    dataset.options = options.model_dump(exclude_none=True)
+    dataset.options = options
     db.execute(delete(Work).filter_by(dataset_id=dataset.id, kind="prefit"))
     _ask_to_read(db, dataset)
 
@@ -123,8 +120,8 @@ def remove_files(site: Site, dataset_id: str) -> None:
     site.storage.remove(site.storage.dataset(dataset_id), *site.storage.caches_of(dataset_id))
 
 
-def _add(db: Session, options: ReadOptions, **columns: object) -> Dataset:
-    dataset = Dataset(options=options.model_dump(exclude_none=True), **columns)
+def _add(db: Session, options: Json, **columns: object) -> Dataset:
+    dataset = Dataset(options=options, **columns)
     dataset.bytes = sum(file["bytes"] for file in dataset.files)
     db.add(dataset)
     db.flush()

@@ -18,14 +18,18 @@ from steadycell_server.web.routing import Body, Name
 
 class JobChange(Body):
     name: Name | None = None
-    parameters: dict[str, Any] = Field({}, description="See /schemas for each analysis's own.")
+    parameters: dict[str, Any] = Field(
+        default={}, description="See /schemas for each analysis's own."
+    )
 
 
 class Rerun(JobChange):
-    cells: str | None = Field(None, description="A data set's id, as are the others.")
+    cells: str | None = Field(default=None, description="A data set's id, as are the others.")
     bulk: str | None = None
-    tissue: Name | None = Field(None, description="In place of `bulk`: a name from /references.")
-    cells_b: str | None = Field(None, description="The cells of a second condition.")
+    tissue: Name | None = Field(
+        default=None, description="In place of `bulk`: a name from /references."
+    )
+    cells_b: str | None = Field(default=None, description="The cells of a second condition.")
     bulk_b: str | None = None
     gene_sets: str | None = None
 

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from math import inf
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from steadycell_server.accounts.quotas import require_disk, require_room
+from steadycell_server.accounts.quotas import free_bytes, quota_of, require_disk, require_room
 from steadycell_server.errors import ConflictError, RefusalError, TooLargeError
 from steadycell_server.uploads import service
 from steadycell_server.uploads.models import Upload
@@ -30,17 +31,17 @@ class FormRoute(Route):
     def admit(self, request: Request) -> None:
         super().admit(request)
         site, user = request.app.state.site, request.state.visitor.signed_in()
-        request.state.max_body_bytes = site.settings.max_upload + _FORM_OVERHEAD_BYTES
         if not request.headers.get("Content-Type", "").lower().startswith("multipart/"):
-            request.state.max_body_bytes = self.max_body_bytes
-        elif "Content-Length" not in request.headers:
-            raise _refusal(411, "Send the form with its Content-Length, or use /uploads.")
-        else:
-            size = int(request.headers["Content-Length"])
-            service.require_size(site, size - _FORM_OVERHEAD_BYTES)
-            with site.db.read() as db:
-                require_room(db, site, user, size)
-            require_disk(site, 2 * size)
+            return
+        size = int(request.headers.get("Content-Length", 0))
+        service.require_size(site, size - _FORM_OVERHEAD_BYTES)
+        with site.db.read() as db:
+            require_room(db, site, user, size)
+        # The spooled copy and the stored one exist side by side for a moment.
+        require_disk(site, 2 * size)
+        # A form that does not state its length is cut off where it could no longer be kept.
+        most = min(site.settings.max_upload, quota_of(site, user) or inf, free_bytes(site) // 2)
+        request.state.max_body_bytes = int(most) + _FORM_OVERHEAD_BYTES
 
 
 class _ChunkRoute(Route):
