@@ -81,6 +81,8 @@ def _frame(root_path: str) -> dmc.MantineProvider:
             html.Header(html.Div(bar, className="bar-inside"), className="bar"),
             html.Main(id="page", tabIndex="-1"),
             dmc.NotificationContainer(id="notifications", position="bottom-right"),
+            # Loads Plotly while the first page is fetched, and not when a plot is waiting.
+            html.Div(dcc.Graph(), hidden=True),
             dcc.Store("call"),
             *router.stores(),
             *actions.frame(),

@@ -4,7 +4,7 @@ from time import time_ns
 from typing import Any
 from urllib.parse import urlencode
 
-from dash import Input, clientside_callback, set_props
+from dash import Input, Output, State, clientside_callback, set_props
 from flask import current_app, request
 
 from steadycell.client import ApiError, Client
@@ -70,6 +70,17 @@ def keep_in_address(**inputs: Input) -> None:
     names = ", ".join(inputs)
     script = f"({names}) => {{ steadycell.remember({{ {names} }}); }}"
     clientside_callback(script, *inputs.values(), prevent_initial_call=True)
+
+
+def in_turn(element: str, *inputs: Input) -> list[Input | State]:
+    """Dependencies for a callback that redraws `element` when `inputs` change: at once if it is
+    on the screen, else when the rest of the page has been drawn.
+
+    The callback gets one extra argument first, and the layout needs the store `{element}-turn`.
+    """
+    turn = f"{element}-turn"
+    clientside_callback(f"() => steadycell.turnOf('{element}')", Output(turn, "data"), *inputs)
+    return [Input(turn, "data"), *(State(i.component_id, i.component_property) for i in inputs)]
 
 
 def _call(function: str, argument: object = None) -> None:

@@ -157,8 +157,8 @@ def _names_on_map(xy: np.ndarray, labels: pd.Categorical) -> list[dict]:
             "y": float(y),
             "text": plain(_shortened(levels[code])),
             "showarrow": False,
-            "font": {"size": 12, "color": INK},
-            "bgcolor": "rgba(255, 255, 255, 0.75)",
+            "font": {"size": 13, "color": INK, "weight": 600},
+            "bgcolor": "rgba(255, 255, 255, 0.85)",
         }
         for code, x, y in centres.itertuples()
     ]

@@ -11,6 +11,7 @@ from dash import html
 from steadycell.analyses.de.pooling import names_conditions, propose_sample_by
 from steadycell.analyses.parameters import parameters_class
 from steadycell_ui.asking.questions import QUESTIONS
+from steadycell_ui.components.bulk_check import ALL_SAMPLES, ALL_SAMPLES_TITLE
 from steadycell_ui.components.fields import field, select
 
 Annotations = Mapping[str, Mapping[str, int]]
@@ -97,6 +98,10 @@ def levels_to_offer(values: Mapping[str, Any], data: Data) -> dict[str, dict[str
         column = next((values[parent] for parent in parents if values.get(parent)), "")
         sizes = (data.sample_sheet if name == "bulk_group" else data.annotations).get(column, {})
         offered[name] = {level: f"{level} ({size:,})" for level, size in sizes.items()}
+    if not values.get("bulk_group_by"):
+        # Groups that the bulk check found are chosen there, and arrive here in the address.
+        found = {name: name for name in [values.get("bulk_group")] if name}
+        offered["bulk_group"] = found | {ALL_SAMPLES: ALL_SAMPLES_TITLE}
     if data.two_files:
         del offered["group_a"], offered["group_b"]
     return offered

@@ -30,7 +30,7 @@ window.dashAgGridFunctions = {
 };
 
 (window.steadycell ??= {}).refreshGrid = async function (id) {
-  (await dash_ag_grid.getApiAsync(id)).refreshInfiniteCache();
+  if (document.getElementById(id)) (await dash_ag_grid.getApiAsync(id)).refreshInfiniteCache();
 };
 
 window.dashAgGridComponentFunctions = {

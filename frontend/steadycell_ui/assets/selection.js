@@ -19,8 +19,8 @@
   };
 
   document.addEventListener("click", function ({ target }) {
-    const button = target.closest("[data-pick-gene]");
-    if (button) dash_clientside.set_props("picked-gene", { data: button.dataset.pickGene || null });
+    const { pick, name } = target.closest("[data-pick]")?.dataset ?? {};
+    if (pick) dash_clientside.set_props(`picked-${pick}`, { data: name || null });
   });
 
   // Rows are read from the plot itself, where they are typed arrays.

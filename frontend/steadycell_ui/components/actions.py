@@ -16,12 +16,12 @@ from steadycell.client import ApiError, PendingError
 from steadycell.errors import InputError
 
 Action = TypeVar("Action", bound=Callable[..., None])
-_ACTIONS: dict[str, Callable[..., None]] = {}
+ACTIONS: dict[str, Callable[..., None]] = {}
 
 
 def action(name: str) -> Callable[[Action], Action]:
     def register(function: Action) -> Action:
-        _ACTIONS[name] = function
+        ACTIONS[name] = function
         return function
 
     return register
@@ -81,7 +81,7 @@ def frame() -> list[Any]:
 def run(request: dict[str, Any]) -> dict[str, Any]:
     outcome = {"serial": request["serial"]}
     try:
-        _ACTIONS[request["name"]](request["target"], **request["values"])
+        ACTIONS[request["name"]](request["target"], **request["values"])
     except PendingError:
         return outcome | {"pending": True}
     except (ApiError, InputError) as error:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, Output, callback, dcc, html
+from dash import Input, Output, callback, dcc, html, set_props
 
 from steadycell.client import ApiError, PendingError
 from steadycell.plots.datasets import bulk_figures
 from steadycell.references.check import BulkCheck
 from steadycell_ui.browser import api
+from steadycell_ui.components.fields import options
 from steadycell_ui.components.figures import figure_card, figure_grid
 from steadycell_ui.components.layout import (
     Tone,
@@ -25,6 +26,9 @@ from steadycell_ui.components.layout import (
 
 _TONES: dict[str, Tone] = {"fair": "good", "doubtful": "warning", "poor": "error"}
 _UNMATCHED_NAMED = 10
+# In place of a group: count the differences between groups as variation too.
+ALL_SAMPLES = "all"
+ALL_SAMPLES_TITLE = "All samples, as one group"
 
 
 def panel(query: Mapping[str, str | None] | None = None, *, brief: bool = False) -> html.Div:
@@ -66,7 +70,11 @@ def _in_brief(check: BulkCheck, query: Mapping[str, Any]) -> Any:
     return message(dmc.Stack(lines, gap=6), _TONES[check.verdict], check.summary)
 
 
-def _in_full(check: BulkCheck, _: Mapping[str, Any]) -> Any:
+def _in_full(check: BulkCheck, query: Mapping[str, Any]) -> Any:
+    if query.get("group") != ALL_SAMPLES:
+        groups = {one.name: f"{one.name} ({one.n_samples})" for one in check.groups}
+        groups |= {} if check.group_by else {ALL_SAMPLES: ALL_SAMPLES_TITLE}
+        set_props("check-group", {"data": options(groups), "disabled": len(check.groups) < 2})
     verdict = message(
         check.warnings and bullets(check.warnings), _TONES[check.verdict], check.summary
     )

@@ -41,4 +41,8 @@ def save_buttons(name: str, title: str) -> html.Div:
 
 
 def figure_grid(cards: list[Any]) -> html.Div:
+    """Two across; one that would be left over takes the whole width."""
+    halves = [card for card in cards if "wide" not in getattr(card, "className", "")]
+    if len(halves) % 2:
+        halves[-1].className += " wide"
     return html.Div(cards, className="two figures")

@@ -125,7 +125,7 @@ def folded(title: str, content: Any, **props: Any) -> html.Details:
     return html.Details([html.Summary(title), content], className="folded", **props)
 
 
-def timer(name: str | dict, milliseconds: int = 600) -> dcc.Interval:
+def timer(name: str | dict, milliseconds: int = 500) -> dcc.Interval:
     """Ticks once each time that `ask_again` is called, so a slow callback is never overtaken."""
     return dcc.Interval(name, interval=milliseconds, n_intervals=0, max_intervals=0)
 

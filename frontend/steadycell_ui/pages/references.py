@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, Output, State, callback, dcc, html
+from dash import Input, Output, State, callback, ctx, dcc, html
 
 from steadycell_ui.asking.inputs import as_choice
 from steadycell_ui.browser import api, keep_in_address
 from steadycell_ui.components import bulk_check
 from steadycell_ui.components.actions import does
-from steadycell_ui.components.fields import filled, options, select
+from steadycell_ui.components.fields import filled, select
 from steadycell_ui.components.layout import (
     Page,
     card,
@@ -113,7 +113,7 @@ def checker(
         ),
         chooser(
             "group",
-            sheet.get(query.get("group_by", ""), {}),
+            [query["group"]] if "group" in query else [],
             label="Use only one group",
             placeholder="Use all",
         ),
@@ -122,14 +122,13 @@ def checker(
     return [
         html.Div([html.Div(fields, className="fields"), dmc.Group(use, mt="sm")], className="card"),
         bulk_check.panel(),
-        dcc.Store("check-source", data={"source": source, "sheet": sheet}),
+        dcc.Store("check-source", data=source),
     ]
 
 
 @callback(
     Output("bulk-query", "data"),
-    Output("check-group", "data"),
-    Output("check-group", "disabled"),
+    Output("check-group", "value"),
     Output("check-use", "children"),
     Input("check-cells", "value"),
     Input("check-group_by", "value"),
@@ -137,15 +136,13 @@ def checker(
     State("check-source", "data"),
 )
 def ask_for_check(
-    cells: str | None, group_by: str | None, group: str | None, kept: dict[str, Any]
+    cells: str | None, group_by: str | None, group: str | None, source: dict[str, str]
 ) -> tuple:
-    levels = kept["sheet"].get(group_by, {})
-    group = group if group in levels else None
-    query = kept["source"] | filled({"cells": cells, "group_by": group_by, "group": group})
-    bulk = as_choice(**kept["source"])
-    chosen = {"cells": cells, "bulk": bulk, "bulk_group_by": group_by, "bulk_group": group}
-    use = link_button("Use it in a new analysis", "/new", "light", **chosen)
-    return query, options(levels), not levels, use
+    group = None if ctx.triggered_id == "check-group_by" else group
+    query = source | filled({"cells": cells, "group_by": group_by, "group": group})
+    chosen = {"bulk": as_choice(**source), "bulk_group_by": group_by, "bulk_group": group}
+    use = link_button("Use it in a new analysis", "/new", "light", cells=cells, **chosen)
+    return query, group, use
 
 
 keep_in_address(

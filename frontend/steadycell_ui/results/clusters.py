@@ -57,12 +57,14 @@ def layout(job: Mapping[str, Any], result: Result, query: Mapping[str, str]) -> 
         dmc.Group(id="clusters-shown", align="flex-end"),
         html.Div(placeholders, id="clusters-plots", className="streamed"),
         explorer.layout(job, query),
+        html.Div(id="clusters-more", className="streamed"),
         table.layout(titles, query),
     ]
 
 
 @callback(
     Output("clusters-plots", "children"),
+    Output("clusters-more", "children"),
     Output("clusters-shown", "children"),
     Input("result-id", "data"),
     State("job", "data"),
@@ -73,7 +75,7 @@ def show_plots(_: str, job: dict[str, Any]) -> tuple:
     cards = [
         figure_card(name, figure, picks=_PICKS.get(name, "")) for name, figure in figures.items()
     ]
-    return figure_grid(cards), _setting_chooser(job, result)
+    return figure_grid(cards[:2]), figure_grid(cards[2:]), _setting_chooser(job, result)
 
 
 def _setting_chooser(job: Mapping[str, Any], result: Result) -> Any:
@@ -81,7 +83,7 @@ def _setting_chooser(job: Mapping[str, Any], result: Result) -> Any:
         rows, key = result.tables["settings"], "setting"
         name = "{n_pcs} PCs, {n_neighbors} neighbours, resolution {resolution:g}"
     else:
-        rows, key, name = result.tables["resolutions"], "resolution", "Resolution {resolution:g}"
+        rows, key, name = result.tables["resolutions"], "resolution", "resolution {resolution:g}"
     choices = {
         row[key]: f"{row['n_clusters']} clusters: {name.format(**row)}"
         + " (recommended)" * bool(row["recommended"])
@@ -94,7 +96,7 @@ def _setting_chooser(job: Mapping[str, Any], result: Result) -> Any:
         label="Clusters shown",
         searchable=False,
         readOnly=job["access"] != "owner",
-        w=480,
+        w=560,
         maw="100%",
         **{"data-shown": str(rows.loc[rows["shown"], key].iloc[0])},
     )

@@ -15,7 +15,14 @@ from steadycell_ui.browser import api
 from steadycell_ui.components.fields import options
 from steadycell_ui.results.columns import describe_column
 
-_RESULT_COLUMNS = ("cluster", "stability", "entropy_stability", "own_stability", "default_cluster")
+_RESULT_COLUMNS = (
+    "cluster",
+    "stability",
+    "entropy_stability",
+    "own_stability",
+    "default_cluster",
+    "default_stability",
+)
 
 
 def choices(job: Mapping[str, Any], result: Result, gene: str | None) -> list[dict[str, Any]]:

@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, Output, State, callback, clientside_callback, html
+from dash import Input, Output, State, callback, clientside_callback, dcc, html
 
 from steadycell.analyses.de.parameters import TEST_TITLES
 from steadycell.plots import de as plots
 from steadycell.plots.style import VERDICT_COLOURS
 from steadycell.result import Result
-from steadycell_ui.browser import keep_in_address
+from steadycell_ui.browser import in_turn, keep_in_address
 from steadycell_ui.components.actions import does
 from steadycell_ui.components.fields import select
 from steadycell_ui.components.figures import figure_card, figure_grid
@@ -77,6 +77,7 @@ def layout(job: Mapping[str, Any], result: Result, query: Mapping[str, str]) -> 
             align="flex-end",
         ),
         plots_area,
+        dcc.Store("de-plots-turn"),
         html.Div(
             [table.layout(_TABLES, query, one), gene_panel.layout()], className="beside-table"
         ),
@@ -97,14 +98,19 @@ def _chooser(name: str, label: str, choices: Collection[str], chosen: Mapping[st
 
 @callback(
     Output("de-plots", "children"),
-    Input("de-tab", "value"),
-    Input("de-group", "value"),
-    Input("de-test", "value"),
-    Input("picked-gene", "data"),
-    Input("result-id", "data"),
+    *in_turn(
+        "de-plots",
+        Input("de-tab", "value"),
+        Input("de-group", "value"),
+        Input("de-test", "value"),
+        Input("picked-gene", "data"),
+        Input("result-id", "data"),
+    ),
     State("job", "data"),
 )
-def show_plots(tab: str, group: str, test: str, gene: str | None, _: str, job: dict) -> Any:
+def show_plots(
+    _turn: int, tab: str, group: str, test: str, gene: str | None, _result: str, job: dict
+) -> Any:
     result = load_result(job["id"])
     one = {"group": group, "test": test}
     if tab == "pathways":

@@ -1,36 +1,32 @@
 """The UMAP of a result's cells, beside any synthetic sample."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import (
     Input,
     Output,
     State,
     callback,
     clientside_callback,
-    ctx,
     dcc,
     html,
     no_update,
     set_props,
 )
-from plotly.graph_objects import Figure
 
 from steadycell.analyses.parameters import MAX_SAMPLES
 from steadycell.client import ApiError, PendingError
-from steadycell.plots.umap import umap_figure, umap_pair
-from steadycell.result import Result
-from steadycell_ui.browser import api, keep_in_address
+from steadycell_ui.browser import api, in_turn, keep_in_address
 from steadycell_ui.components.actions import does
 from steadycell_ui.components.fields import select
 from steadycell_ui.components.figures import graph, save_buttons
-from steadycell_ui.components.layout import ask_again, message, quiet, timer, working
+from steadycell_ui.components.layout import ask_again, message, quiet, small_buttons, timer, working
 from steadycell_ui.results import colouring
+from steadycell_ui.results.cell_map import CellMap, MapView
 from steadycell_ui.results.fetch import load_result
+from steadycell_ui.results.selection import picks
 
 _TITLE = "Your cells"
 _SCALES = (0, 0.5, 1, 2)
@@ -99,6 +95,7 @@ def layout(job: Mapping[str, Any], query: Mapping[str, str]) -> html.Figure:
             html.Figcaption(_MAP + _PAIR * (scale is not None) + _LASSO * can_save),
             timer("umap-timer"),
             dcc.Store("umap-drawn"),
+            dcc.Store("umap-turn"),
         ],
         className="card figure",
         id="figure-umap",
@@ -124,17 +121,21 @@ def suggest_genes(typed: str | None, chosen: str | None, job: dict[str, Any]) ->
     Output("umap-drawn", "data"),
     Output("umap-veil", "children"),
     Output("umap-note", "children"),
-    Input("umap-colour", "value"),
-    Input("picked-gene", "data"),
-    Input("picked-cluster", "data"),
-    Input("umap-sample", "value"),
-    Input("umap-scale", "value"),
-    Input("result-id", "data"),
-    Input("umap-timer", "n_intervals"),
+    *in_turn(
+        "umap",
+        Input("umap-colour", "value"),
+        Input("picked-gene", "data"),
+        Input("picked-cluster", "data"),
+        Input("umap-sample", "value"),
+        Input("umap-scale", "value"),
+        Input("result-id", "data"),
+        Input("umap-timer", "n_intervals"),
+    ),
     State("umap-drawn", "data"),
     State("job", "data"),
 )
 def draw(
+    _turn: int,
     colour: str | None,
     gene: str | None,
     cluster: str | None,
@@ -145,87 +146,44 @@ def draw(
     drawn: dict[str, Any] | None,
     job: dict[str, Any],
 ) -> tuple:
-    if "picked-gene.data" in ctx.triggered_prop_ids and gene:
-        colour = "gene"
+    newly_picked = gene != drawn["gene"] if drawn else colour is None
+    wanted = "gene" if gene and newly_picked else colour
     try:
         result = load_result(job["id"])
-        embedding = result.view("embedding")
         offered = colouring.choices(job, result, gene)
         known = [item["value"] for group in offered for item in group["items"]]
-        colour = colour if colour in known else next(iter(known), None)
-        values = _values(job, result, colour, gene, cluster, embedding)
+        chosen = wanted if wanted in known else next(iter(known), None)
+        view = MapView(chosen, gene, cluster, max(int(sample or 1), 1), float(scale))
+        cells = CellMap.fetch(job, result, view)
     except PendingError:
         ask_again("umap-timer", ticks)
-        text = "Laying out the map of your cells. The results above do not wait for it."
+        text = "Laying out the map of your cells. The other results do not wait for it."
         return no_update, no_update, no_update if drawn else working(text), None
     except ApiError as error:
         failure = message(str(error), "error")
         return no_update, no_update, *((no_update, failure) if drawn else (failure, None))
 
-    where = {"sample": max(int(sample or 1), 1), "scale": float(scale)}
-    synthetic, synthetic_values, note = None, values, None
-    if "scale" in result.parameters:
-        try:
-            synthetic = result.view("projection", **where)
-            if colour == "gene":
-                synthetic_values = None
-                query = {"gene": gene, "first": where["sample"], "scale": where["scale"]}
-                synthetic_values = result.view("expression", samples=1, **query).iloc[:, -1]
-        except PendingError:
-            ask_again("umap-timer", ticks)
-            note = working(f"Drawing synthetic sample {where['sample']}…")
-        except ApiError as error:
-            note = quiet(str(error))
-    if colour == "gene" and synthetic_values is None:
-        synthetic_values = pd.Series(float("nan"), embedding.index)
-
-    state = {
-        "view": [colour, gene if colour == "gene" else None, cluster, *where.values()],
-        "result": result_id if str(colour).startswith("result:") else None,
-        "complete": [synthetic is not None, note is None],
+    if cells.pending:
+        ask_again("umap-timer", ticks)
+    state = view._asdict() | {
+        "result": result_id if str(chosen).startswith("result:") else None,
+        "complete": [cells.synthetic is not None, cells.pending],
         "offered": offered,
     }
     if state == drawn:
-        return no_update, no_update, no_update, note
-    set_props("umap-colour", {"data": offered, "value": colour})
-    figure = _figure(result, embedding, synthetic, values, synthetic_values, where)
-    return figure, state, None, note
+        return no_update, no_update, no_update, no_update
+    if chosen != colour or offered != (drawn or {}).get("offered"):
+        set_props("umap-colour", {"data": offered, "value": chosen})
+    return cells.figure(_TITLE), state, None, _note(cells)
 
 
-def _values(
-    job: Mapping[str, Any],
-    result: Result,
-    colour: str | None,
-    gene: str | None,
-    cluster: str | None,
-    embedding: pd.DataFrame,
-) -> pd.Series | None:
-    """In the map's order. With a cluster picked, the other cells have no value."""
-    if colour is None:
-        return None
-    if colour == "gene" and gene:
-        values = colouring.real_expression(job, result, gene)
-    else:
-        values = colouring.labels_or_scores(job, result, colour)
-    if cluster is not None:
-        with suppress(KeyError):
-            clusters = colouring.labels_or_scores(job, result, "result:cluster")
-            values = values[values.index.isin(clusters.index[clusters == cluster])]
-    return values.reindex(embedding["cell"]).reset_index(drop=True)
-
-
-def _figure(
-    result: Result,
-    embedding: pd.DataFrame,
-    synthetic: pd.DataFrame | None,
-    values: pd.Series | None,
-    synthetic_values: pd.Series | None,
-    where: Mapping[str, float],
-) -> Figure:
-    if "scale" not in result.parameters:
-        return umap_figure(embedding, values, title=_TITLE)
-    names = ("Real sample", f"Synthetic sample {where['sample']}, λ = {where['scale']:g}")
-    return umap_pair(embedding, synthetic, values, synthetic_values, names=names, title=_TITLE)
+def _note(cells: CellMap) -> Any:
+    if cells.pending:
+        return working(f"Drawing synthetic sample {cells.view.sample}…")
+    if cells.view.cluster is not None:
+        everything = small_buttons({"Show all cells": picks("cluster", "")})
+        return dmc.Group([quiet(f"Only cluster {cells.view.cluster} is coloured."), everything])
+    return cells.refusal and quiet(cells.refusal)
 
 
 clientside_callback(

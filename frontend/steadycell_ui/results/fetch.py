@@ -24,8 +24,8 @@ _lock = Lock()
 
 
 def load_result(job: str) -> Result:
-    """The latest summary. A view that is not there almost at once raises `PendingError`."""
-    fetched = api().result(job, wait=0.3)
+    """The latest summary. A view that a worker has yet to make raises `PendingError`."""
+    fetched = api().result(job, wait=0)
     summary = (job, fetched.draws_done, json.dumps(fetched.parameters))
 
     def view(name: str, query: dict[str, Any]) -> pd.DataFrame:

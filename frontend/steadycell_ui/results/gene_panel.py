@@ -4,12 +4,13 @@ from typing import Any
 
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import Input, Output, State, callback, html
+from dash import Input, Output, State, callback, dcc, html
 
 from steadycell.client import ApiError, PendingError
 from steadycell.plots.de import violin_plot
 from steadycell.plots.style import VERDICT_COLOURS
 from steadycell.result import Result
+from steadycell_ui.browser import in_turn
 from steadycell_ui.components.figures import figure_card
 from steadycell_ui.components.layout import (
     ask_again,
@@ -21,36 +22,46 @@ from steadycell_ui.components.layout import (
     working,
 )
 from steadycell_ui.results.fetch import load_result
-from steadycell_ui.results.selection import picks_gene
+from steadycell_ui.results.selection import picks
 
 _SUGGESTED = 12
 
 
 def layout() -> html.Section:
-    return html.Section([html.Div(id="gene"), timer("gene-timer")], className="card")
+    return html.Section(
+        [html.Div(id="gene"), timer("gene-timer"), dcc.Store("gene-turn")], className="card"
+    )
 
 
 @callback(
     Output("gene", "children"),
-    Input("picked-gene", "data"),
-    Input("de-group", "value"),
-    Input("de-test", "value"),
-    Input("result-id", "data"),
-    Input("gene-timer", "n_intervals"),
+    *in_turn(
+        "gene",
+        Input("picked-gene", "data"),
+        Input("de-group", "value"),
+        Input("de-test", "value"),
+        Input("result-id", "data"),
+        Input("gene-timer", "n_intervals"),
+    ),
     State("job", "data"),
 )
-def show_gene(gene: str | None, group: str, test: str, _: str, ticks: int, job: dict) -> Any:
+def show_gene(
+    _turn: int, gene: str | None, group: str, test: str, _result: str, ticks: int, job: dict
+) -> Any:
     result = load_result(job["id"])
     genes = result.tables["de"]
     genes = genes[(genes["group"] == group) & (genes["test"] == test)]
     if not gene:
         return dmc.Stack(_suggestions(result, genes, group), gap="xs")
-    close = dmc.Button("Close", variant="subtle", size="compact-xs", **picks_gene(""))
+    close = dmc.Button("Close", variant="subtle", size="compact-xs", **picks("gene", ""))
     parts: list[Any] = [dmc.Group([dmc.Title(gene, order=2, flex=1), close])]
     if len(rows := genes[genes["gene"] == gene]):
         parts += _verdict(rows.iloc[0])
     try:
-        violins = violin_plot(result, gene, group=group).update_layout(height=270)
+        violins = violin_plot(result, gene, group=group)
+        two_lines = [text.replace(" ", "<br>") for text in violins.layout.xaxis.ticktext]
+        ticks_style = {"ticktext": two_lines, "tickangle": 0, "tickfont": {"size": 11}}
+        violins.update_layout(height=290, xaxis=ticks_style)
         parts.append(figure_card("violins", violins, framed=False))
     except PendingError:
         ask_again("gene-timer", ticks)
@@ -72,7 +83,7 @@ def _suggestions(result: Result, genes: pd.DataFrame, group: str) -> list[Any]:
         ("Lower", best["log2_fold_change"] < 0),
     ):
         names = best.loc[side, "gene"].head(_SUGGESTED)
-        buttons = [html.Button(name, **picks_gene(name)) for name in names]
+        buttons = [html.Button(name, **picks("gene", name)) for name in names]
         parts.append(dmc.Title(f"{word} in {group}", order=3, mt="xs"))
         parts.append(html.Div(buttons, className="chips") if buttons else quiet("None."))
     return parts

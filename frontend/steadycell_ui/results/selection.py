@@ -16,9 +16,9 @@ def stores(query: Mapping[str, str]) -> list[dcc.Store]:
     ]
 
 
-def picks_gene(gene: str) -> dict[str, Any]:
-    """For a button that picks a gene, or with an empty name lets go of it."""
-    return {"data-pick-gene": gene}
+def picks(kind: str, name: str) -> dict[str, Any]:
+    """For a button that picks a gene or a cluster, or with an empty name lets go of it."""
+    return {"data-pick": kind, "data-name": name}
 
 
 for _kind in ("gene", "cluster"):

@@ -7,19 +7,23 @@ from typing import Any
 import dash_ag_grid as dag
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import Input, Output, State, callback, clientside_callback, dcc, html
+from dash import Input, Output, State, callback, clientside_callback, dcc, html, remount
+from dash.exceptions import PreventUpdate
 
 from steadycell.plots.style import VERDICT_COLOURS
-from steadycell_ui.browser import keep_in_address, url
+from steadycell_ui.browser import in_turn, keep_in_address, url
 from steadycell_ui.components.fields import select
 from steadycell_ui.components.layout import bullets, card, folded, quiet, small_buttons
 from steadycell_ui.results.columns import column_definitions, readable
 from steadycell_ui.results.fetch import load_result
 
+_HEIGHT = 400
 _GRID = {
     "theme": {"function": "steadycellTheme(themeQuartz)"},
     "cacheBlockSize": 100,
     "maxBlocksInCache": 20,
+    "animateRows": False,
+    "overlayNoRowsTemplate": "No row to show",
     "maxConcurrentDatasourceRequests": 1,
     "tooltipShowDelay": 300,
     "enableCellTextSelection": True,
@@ -44,18 +48,11 @@ def layout(
             **{"aria-label": "Search the table"},
         ),
     ]
-    grid = dag.AgGrid(
-        id="table",
-        rowModelType="infinite",
-        defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True},
-        dashGridOptions=_GRID,
-        eventListeners={event: ["pickRow(params)"] for event in ("cellClicked", "cellKeyDown")},
-        style={"height": 400},
-    )
     return card(
         "Tables",
         dmc.Group(controls, gap="xs"),
-        grid,
+        html.Div(dmc.Skeleton(h=_HEIGHT, animate=False), id="table-grid"),
+        dcc.Store("table-grid-turn"),
         dmc.Group(id="table-count", gap="xs"),
         folded("What the columns mean", html.Div(id="table-columns")),
         dcc.Store("table-filter", data=filters or {}),
@@ -65,14 +62,14 @@ def layout(
 
 
 @callback(
-    Output("table", "columnDefs"),
+    Output("table-grid", "children"),
     Output("table-columns", "children"),
     Output("table-downloads", "children"),
-    Input("table-name", "value"),
-    Input("table-filter", "data"),
+    *in_turn("table-grid", Input("table-name", "value")),
+    State("table-filter", "data"),
     State("job", "data"),
 )
-def show_columns(name: str, filters: dict[str, str], job: dict[str, Any]) -> tuple:
+def show_grid(_turn: int, name: str, filters: dict[str, str], job: dict[str, Any]) -> tuple:
     result = load_result(job["id"])
     table = result.tables[name]
     definitions = column_definitions(result, table.drop(columns=[*filters], errors="ignore"))
@@ -89,13 +86,22 @@ def show_columns(name: str, filters: dict[str, str], job: dict[str, Any]) -> tup
         form: {"data-download": address, "aria-label": f"Download the whole table as {form}"}
         for form, address in addresses.items()
     }
-    return definitions, bullets(meanings), small_buttons(buttons)
+    grid = dag.AgGrid(
+        id="table",
+        rowModelType="infinite",
+        columnDefs=definitions,
+        defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True},
+        dashGridOptions=_GRID,
+        eventListeners={event: ["pickRow(params)"] for event in ("cellClicked", "cellKeyDown")},
+        style={"height": _HEIGHT},
+    )
+    return remount(grid), bullets(meanings), small_buttons(buttons)
 
 
 @callback(
     Output("table", "getRowsResponse"),
     Output("table-count", "children"),
-    Input("table", "getRowsRequest"),
+    Input("table", "getRowsRequest", allow_optional=True),
     State("table-name", "value"),
     State("table-search", "value"),
     State("table-filter", "data"),
@@ -104,13 +110,15 @@ def show_columns(name: str, filters: dict[str, str], job: dict[str, Any]) -> tup
     prevent_initial_call=True,
 )
 def send_rows(
-    request: dict[str, Any],
+    request: dict[str, Any] | None,
     name: str,
     search: str,
     filters: dict[str, str],
     genes: list[str] | None,
     job: dict[str, Any],
 ) -> tuple:
+    if not request:
+        raise PreventUpdate
     table = _filtered(load_result(job["id"]).tables[name], filters)
     lassoed = bool(genes) and "gene" in table
     rows = find_rows(table[table["gene"].isin(genes)] if lassoed else table, search)
@@ -156,13 +164,13 @@ def _records(rows: pd.DataFrame) -> list[dict]:
     Output("table", "dashGridOptions"),
     Input("picked-gene", "data"),
     Input("picked-cluster", "data"),
-    Input("table-name", "value"),
     Input("table-filter", "data"),
     Input("result-id", "data"),
+    State("table-name", "value"),
     State("job", "data"),
 )
 def pin_picked_row(
-    gene: str | None, cluster: str | None, name: str, filters: dict, _: str, job: dict[str, Any]
+    gene: str | None, cluster: str | None, filters: dict, _: str, name: str, job: dict[str, Any]
 ) -> dict[str, Any]:
     pinned = []
     if gene or cluster:
@@ -177,7 +185,6 @@ clientside_callback(
     "() => { steadycell.refreshGrid('table'); return Date.now(); }",
     # An output keeps Dash from calling this on a page that has no table yet.
     Output("table-refreshed", "data"),
-    Input("table-name", "value"),
     Input("table-search", "value"),
     Input("table-filter", "data"),
     Input("lassoed-genes", "data"),
