@@ -1,5 +1,7 @@
 """The tables of a differential expression result, from whichever draws have finished."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -73,7 +75,7 @@ def _outcomes(prepared: Prepared, draws: Draws, comparison: int, test: int) -> O
 def _names(prepared: Prepared, parameters: Parameters, comparison: int, test: int) -> pd.DataFrame:
     genes, comparisons = prepared.model.gene_names, prepared.comparisons
 
-    def repeated(levels: list[str], code: int) -> pd.Categorical:
+    def repeated(levels: Sequence[str], code: int) -> pd.Categorical:
         return pd.Categorical.from_codes(np.full(len(genes), code), levels)
 
     return pd.DataFrame(
