@@ -65,18 +65,18 @@ def require_same(password: str, again: str) -> None:
 
 @action("sign-in")
 def sign_in(_: None, name: str, password: str) -> None:
-    ctx.response.headers.add("Set-Cookie", api().sign_in(name, password))
+    ctx.response.append_header("Set-Cookie", api().sign_in(name, password))
     reload()
 
 
 @action("set-password")
 def set_password(code: str, password: str, again: str) -> None:
     require_same(password, again)
-    ctx.response.headers.add("Set-Cookie", api().set_password(code, password))
+    ctx.response.append_header("Set-Cookie", api().set_password(code, password))
     go("/")
 
 
 @action("sign-out")
 def sign_out(_: None) -> None:
-    ctx.response.headers.add("Set-Cookie", api().sign_out())
+    ctx.response.append_header("Set-Cookie", api().sign_out())
     go("/")
