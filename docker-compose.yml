@@ -62,6 +62,8 @@ services:
       web:
         condition: service_healthy
     stop_grace_period: 30s
+    # On a busy machine, requests come before computing.
+    cpu_shares: 256
     deploy:
       replicas: ${WORKERS:-2}
       resources:

@@ -1,6 +1,6 @@
 """Clustering beside its peers, at scale, and against known labels.
 
-    python -m benchmarks.clustering [peers] [study] [scale] [approximations] [labels]
+    python -m benchmarks.clustering pipeline subsampling study scale approximations labels
 
 `study` and `scale` report wall-clock time and need a quiet machine. `--samples N` runs a part.
 """
@@ -39,16 +39,23 @@ def pbmc_files():
     return harness.shared("data", "pbmc", "sc.h5ad"), harness.shared("data", "pbmc", "bulk.csv.gz")
 
 
-def peers(_samples):
+def pipeline(_samples):
     pbmc = anndata.read_h5ad(pbmc_files()[0])
-    kang = anndata.read_h5ad(harness.shared("data", "donors", "kang_8donors.h5ad"))
     rows = []
     for name, cells in {"the paper's size": harness.paper_size()[0], "PBMCs": pbmc}.items():
         by_gene = anndata.AnnData(cells.X.tocsc())
         ours = harness.cpu_seconds(
-            lambda c=by_gene: default_clusters(principal_components(Sample.of(c), 10).scores)
+            lambda c=by_gene: default_clusters(principal_components(Sample.of(c), 10).scores),
+            repeat=5,
         )
         rows.append(_beside_peer(f"counts to labels, {name}", "scanpy", cells, ours))
+    return rows
+
+
+def subsampling(_samples):
+    pbmc = anndata.read_h5ad(pbmc_files()[0])
+    kang = anndata.read_h5ad(harness.shared("data", "donors", "kang_8donors.h5ad"))
+    rows = []
     for source, n_cells in ((pbmc, 2000), (kang, 10_000)):
         cells = source[np.random.default_rng(0).permutation(source.n_obs)[:n_cells]].copy()
         cells.obsm["X_pca"] = principal_components(Sample.of(cells), 30).scores.astype(np.float32)
@@ -110,40 +117,28 @@ def _timed_run(files, settings):
 
 
 def approximations(_samples):
-    """Approximate neighbours of 100,000 cells against exact ones, and the clusters of each."""
-    rows = []
-    for name, cells in {"simulated": _large_simulation, "redrawn PBMCs": _large_pbmcs}.items():
-        scores = principal_components(cells(), 50).scores
-        for n_pcs in (10, 20, 50):
-            points = scores[:, :n_pcs]
-            found = nearest(points, 20)[0]
-            search = NearestNeighbors(n_neighbors=20, algorithm="brute").fit(points)
-            exact = search.kneighbors(points, return_distance=False).astype(np.int32)
-            graphs = [shared_neighbour_graph(neighbours) for neighbours in (exact, exact, found)]
-            reference, reseeded, approximate = (
-                communities(graph, "louvain", 0.8, np.random.default_rng(seed))
-                for graph, seed in zip(graphs, (0, 1, 0), strict=True)
-            )
-            rows.append(
-                {
-                    "cells": name,
-                    "pcs": n_pcs,
-                    "neighbours_found": (found[:, :, None] == exact[:, None]).any(axis=1).mean(),
-                    "ari_with_exact": adjusted_rand_score(reference, approximate),
-                    "ari_of_another_seed": adjusted_rand_score(reference, reseeded),
-                }
-            )
-    return rows
-
-
-def _large_simulation():
-    return Sample.of(anndata.read_h5ad(simulated_files(100_000, n_genes=2000)[0]))
-
-
-def _large_pbmcs():
+    """Approximate neighbours of 100,000 redrawn PBMCs against exact ones, and their clusters."""
     model = steadycell.fit(*pbmc_files(), genes=2000)
     samples = [model.sample(number, scale=0) for number in range(1, 28)]
-    return Sample.of(anndata.concat(samples, index_unique="-")[:100_000].copy())
+    cells = Sample.of(anndata.concat(samples, index_unique="-")[:100_000].copy())
+    scores, rows = principal_components(cells, 20).scores.astype(np.float32), []
+    for points in (scores[:, :10], scores):
+        found = nearest(points, 20)[0]
+        exact = NearestNeighbors(n_neighbors=20).fit(points).kneighbors(points)[1]
+        graphs = [shared_neighbour_graph(neighbours) for neighbours in (exact, exact, found)]
+        reference, reseeded, approximate = (
+            communities(graph, "louvain", 0.8, np.random.default_rng(seed))
+            for graph, seed in zip(graphs, (0, 1, 0), strict=True)
+        )
+        rows.append(
+            {
+                "pcs": points.shape[1],
+                "neighbours_found": (found[:, :, None] == exact[:, None]).any(axis=1).mean(),
+                "ari_with_exact": adjusted_rand_score(reference, approximate),
+                "ari_of_another_seed": adjusted_rand_score(reference, reseeded),
+            }
+        )
+    return rows
 
 
 def labels(samples):
@@ -181,9 +176,12 @@ def labels(samples):
 
 
 def main():
-    parts = {part.__name__: part for part in (peers, study, scale, approximations, labels)}
+    parts = {
+        part.__name__: part
+        for part in (pipeline, subsampling, study, scale, approximations, labels)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default="peers", choices=parts)
+    parser.add_argument("parts", nargs="*", default="pipeline", choices=parts)
     parser.add_argument("--samples", type=int, default=100)
     arguments = parser.parse_args()
     with one_thread():

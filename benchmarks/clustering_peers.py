@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 
 import scanpy as sc
 import scstability
@@ -36,5 +37,5 @@ def main(peer, path, resolutions):
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         print(main(*sys.argv[1:]))

@@ -98,7 +98,8 @@ class User(Lab):
             "inputs": [{"id": "route", "property": "data", "value": {"path": path, "query": {}}}],
             "changedPropIds": ["route.data"],
         }
-        return self.job in self.http.post("/_dash-update-component", json=body).text
+        page = self.http.post("/_dash-update-component", json=body).text
+        return ("home-jobs" if path == "/" else "job-body") in page
 
     def browse(self, until):
         requests = []

@@ -123,7 +123,11 @@ def test_two_workers_give_the_same_table_and_report_progress(made):
 @pytest.mark.parametrize(
     ("function", "options", "message"),
     [
-        (lambda adata: adata.obs["cell_type"], {}, "must return numbers, not values of type category"),
+        (
+            lambda adata: adata.obs["cell_type"],
+            {},
+            "must return numbers, not values of type category",
+        ),
         (lambda adata: pd.Categorical([0, 1]), {}, "use stability_curves"),
         (lambda adata: None, {}, "not NoneType"),
         (lambda adata: adata, {}, "not AnnData"),

@@ -11,9 +11,12 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 from playwright.sync_api import sync_playwright
+from sqlalchemy import text
 
 from steadycell.client import ApiError, Client
 from steadycell.simulation import write_example
+from steadycell_server.accounts import users
+from steadycell_server.database import Database
 from steadycell_server.settings import Settings
 from tests.browser.visitor import JOB_MILLISECONDS, Visitor, launch
 from tests.facility.services import free_ports, nginx
@@ -93,6 +96,22 @@ def test_health_checks_pass_and_the_stores_need_their_passwords(site):
     assert b"NOAUTH" in subprocess.run(ping, capture_output=True).stdout
 
 
+def test_a_write_to_postgresql_is_all_or_nothing_and_has_no_rival(site):
+    password = site.passwords["POSTGRES_PASSWORD"]
+    database = Database(site.environment["STEADYCELL_DATABASE_URL"].replace("@", f":{password}@"))
+    locks = text("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted")
+    # psycopg sends a statement another way from its sixth use.
+    for _ in range(8):
+        with pytest.raises(KeyError), database.write() as db:
+            users.create(db, "half made", admin=False)
+            assert db.scalar(locks) == 1
+            raise KeyError
+        with database.write() as db:
+            assert db.scalar(locks) == 1
+    database.engine.dispose()
+    assert "half made" not in [user["name"] for user in site.client.overview()["users"]]
+
+
 def test_events_pass_the_proxy_while_the_job_runs(site):
     with Client(site.public_url, site.lab.account.token) as client:
         with site.trap.set():
@@ -148,7 +167,7 @@ def test_from_an_invitation_to_a_shared_result_and_no_secret_in_a_log(site, tmp_
     assert f"block job={site.job}" in logs
     private = [PASSWORD, cookie["value"], site.lab.account.token, *site.passwords.values()]
     private += [address.rpartition("=")[2] for address in (invitation, link)]
-    assert [text for text in [*private, "SIM00", "type_1", "cells.h5ad"] if text in logs] == []
+    assert [word for word in [*private, "SIM00", "type_1", "cells.h5ad"] if word in logs] == []
 
 
 @pytest.fixture(scope="module")

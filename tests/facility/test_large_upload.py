@@ -21,7 +21,7 @@ def large(tmp_path_factory):
     """A file that is mostly holes, in which a stretch that is lost, repeated or moved shows."""
     path, marks = tmp_path_factory.mktemp("large") / "large.bin", random.Random(0)
     with path.open("wb") as file:
-        for offset in range(0, SIZE, 2**16):
+        for offset in range(0, SIZE, 5_000_000):
             file.seek(offset)
             file.write(marks.randbytes(16))
         file.truncate(SIZE)

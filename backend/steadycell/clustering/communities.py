@@ -124,10 +124,10 @@ def _move_nodes(
             continue
         n_met = np.uint64(0)
         for edge in range(indptr[node], indptr[node + 1]):
-            label = np.uint32(labels[indices[edge]])
-            met[n_met] = label
-            n_met += np.uint64(link[label] == 0)
-            link[label] += weights[edge]
+            linked = np.uint32(labels[indices[edge]])
+            met[n_met] = linked
+            n_met += np.uint64(link[linked] == 0)
+            link[linked] += weights[edge]
         volume[own] -= strength[node]
         cost = strength[node] * penalty
         staying = link[own] - cost * volume[own]

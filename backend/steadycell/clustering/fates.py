@@ -36,7 +36,7 @@ def fates(tables: Sequence[np.ndarray], names: Sequence[str], stable: np.ndarray
         whole = 2 * shared.max(axis=1) > sizes
         merges += (home[:, None] == home) & whole[:, None] & whole
         pieces, owners = shared >= _PIECE * sizes[:, None], shared.argmax(axis=0)
-        for cluster in np.flatnonzero(drawn & ((pieces.sum(axis=1) > 1) | ~whole)):
+        for cluster in np.flatnonzero(drawn & ((pieces.sum(axis=1) > 1) | ~whole)).tolist():
             largest = np.argsort(-shared[cluster], kind="stable")[: max(pieces[cluster].sum(), 2)]
             splits[cluster][tuple(np.sort(owners[largest]).tolist())] += 1
         times_drawn += drawn

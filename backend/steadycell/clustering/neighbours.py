@@ -22,9 +22,9 @@ def nearest(
     query_order, query_leaves = order, leaves
     if queries is not None:
         query_order, query_leaves = _cut_into_leaves(queries - centre)
-    boxes = (summary(leaves, axis=2).T.copy() for summary in (np.min, np.max, np.mean))
+    low, high, middle = (summary(leaves, axis=2).T.copy() for summary in (np.min, np.max, np.mean))
     found, squares = _search(
-        leaves, *boxes, len(points), query_leaves, min(k, len(points)), queries is None
+        leaves, low, high, middle, len(points), query_leaves, min(k, len(points)), queries is None
     )
     rows = np.argsort(query_order)
     return order[found[rows]], np.sqrt(np.maximum(squares[rows], 0), dtype=np.float64)

@@ -88,7 +88,7 @@ def _leading_vectors(matrix: sparse.csr_array, centre: np.ndarray, n_pcs: int) -
             variances, mix = eigh_tridiagonal(diagonal[:size], beside[:step], False, "i", wanted)
             if exhausted or np.all(np.abs(beside[step] * mix[-1]) < _TOLERANCE * variances):
                 break
-    n_found = max(1, np.count_nonzero(variances > 1e-9))
+    n_found = max(1, int(np.sum(variances > 1e-9)))
     loadings = basis[:size].T @ mix[:, ::-1][:, :n_found]
     return loadings * np.sign(loadings[np.abs(loadings).argmax(axis=0), np.arange(n_found)])
 

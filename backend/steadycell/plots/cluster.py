@@ -170,8 +170,8 @@ def curves_plot(result: Result) -> go.Figure:
             curve = curves[(curves["method"] == row.method) & (curves["metric"] == metric)]
             fill, name = colour(list(METHOD_TITLES).index(row.method)), METHOD_TITLES[row.method]
             banded = curve[curve["n_samples"] > 1]
-            ends = (banded[column] for column in ("scale", "low", "high"))
-            figure.add_trace(band_trace(*ends, fill, legendgroup=row.method, **place))
+            scales, low, high = banded["scale"], banded["low"], banded["high"]
+            figure.add_trace(band_trace(scales, low, high, fill, legendgroup=row.method, **place))
             count = f"{row.n_clusters} cluster{'s' * (row.n_clusters > 1)}"
             figure.add_scatter(
                 x=curve["scale"],

@@ -182,7 +182,8 @@ def _remaining(
 def _judge(
     profiles: np.ndarray, codes: np.ndarray, fit: Agreement | None, matched_share: float
 ) -> tuple[Verdict, list[str]]:
-    faults, doubts = [], []
+    faults: list[str] = []
+    doubts: list[str] = []
     if fit is not None:
         (faults if fit.verdict == "poor" else doubts).extend(fit.warnings())
     if (spread := typical_sd(profiles, codes)) < TECHNICAL_SD:

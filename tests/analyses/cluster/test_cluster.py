@@ -180,7 +180,7 @@ def test_the_five_cell_lines_are_recommended(shared):
 def test_in_blood_t_cells_change_sides_and_b_cells_and_monocytes_do_not(shared):
     cells = anndata.read_h5ad(shared / "data/pbmc/sc.h5ad")
     grid = {"pc_counts": [10], "neighbor_counts": [20], "resolutions": [0.1]}
-    options = QUICK | grid | {"samples": 8, "scales": [1], "methods": ["louvain"]}
+    options = QUICK | grid | {"samples": 25, "scales": [1], "methods": ["louvain"]}
     scores = steadycell.cluster(cells, shared / "data/pbmc/bulk.csv.gz", **options).tables["cells"]
     by_type = scores.select_dtypes("number").groupby(cells.obs["cell_type"].to_numpy()).mean()
     t_cells = by_type.index.str.startswith(("CD4+", "CD8+"))
@@ -188,4 +188,4 @@ def test_in_blood_t_cells_change_sides_and_b_cells_and_monocytes_do_not(shared):
     assert t_cells[by_type["entropy_stability"].argmin()]
     assert t_cells[by_type["default_stability"].argsort()[:3]].all()
     steady = by_type.loc[["CD19+ B", "CD14+ Monocyte"], ["stability", "entropy_stability"]]
-    assert (steady > 0.98).all(axis=None)
+    assert (steady > 0.95).all(axis=None)

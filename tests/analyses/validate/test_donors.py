@@ -114,10 +114,10 @@ def test_an_unusable_reference_donor_is_refused(cohort, n_donors, options, messa
         validate(cells, cohort.bulk, **options)
 
 
-def test_a_bulk_of_whole_blood_ranks_the_genes_of_real_donors(shared):
+def test_real_donors_are_matched_better_than_by_the_comparators(shared):
     data = shared / "data"
     result = validate(data / "donors/kang_8donors.h5ad", data / "pbmc/bulk.csv.gz", scale=0.5)
-    ranks = result.tables["metrics"].query("metric == 'variance_rank_correlation'")
-    others = ranks[ranks["generator"].isin(["zinb_wave", "gaussian_noise", "subsampling"])]
-    assert ranks.query("scale == 0.5")["value"].item() > max(0.4, others["value"].max())
+    concordance = result.tables["generators"].set_index("generator")["variance_concordance"]
+    others = concordance[["zinb_wave", "gaussian_noise", "subsampling"]]
+    assert generator(result, "steadycell", 0.5)["variance_concordance"] > others.max() + 0.2
     assert result.facts["n_held_out"] == 7 and 0.3 < result.facts["suggested_scale"] < 0.7

@@ -155,7 +155,7 @@ class Parameters(ScoringParameters, SyntheticParameters):
     def grid(self) -> list[Setting]:
         axes = zip(("pc_counts", "neighbor_counts", "resolutions"), self.default, strict=True)
         values = (sorted({*self._chosen(name), default}) for name, default in axes)
-        return [Setting(*setting) for setting in product(*values)]
+        return [Setting._make(setting) for setting in product(*values)]
 
     @property
     def compared_methods(self) -> list[str]:

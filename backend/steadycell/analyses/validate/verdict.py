@@ -9,7 +9,7 @@ from steadycell.analyses.validate.findings import Findings
 
 _MIXING = ("mlisi", "mlisi_pcs")
 _MISSED_STRUCTURE = (
-    "The model misses some structure of these cells, such as more cell types than its ten "
+    "The model misses some structure of these cells, such as more cell types than its "
     "components carry. Analyse a subset of related cell types."
 )
 _OTHER_COUNTS = (
