@@ -1,6 +1,8 @@
 """Numbers, sizes and times as a reader would say them."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 KINDS = {"cells": "Cells", "bulk": "Bulk", "gene_sets": "Gene sets"}
 ANALYSES = {
@@ -40,14 +42,14 @@ def ago(time: str) -> str:
     return "just now" if seconds < 90 else f"{duration(seconds)} ago"
 
 
-def shape(dataset: dict) -> str:
+def shape(dataset: Mapping[str, Any]) -> str:
     if dataset["n_observations"] is None or dataset["kind"] == "gene_sets":
         return ""
     noun = "cell" if dataset["kind"] == "cells" else "sample"
     return f"{counted(dataset['n_observations'], noun)} × {counted(dataset['n_genes'], 'gene')}"
 
 
-def waiting(job: dict) -> str:
+def waiting(job: Mapping[str, Any]) -> str:
     """Where an unfinished job stands."""
     if job["status"] == "queued":
         place = job["queue_position"]

@@ -98,7 +98,7 @@ def _scores(
     real: Mapping[str, Any],
     adata: AnnData,
 ) -> dict[tuple[str, str], float]:
-    scores = {}
+    scores: dict[tuple[str, str], float] = {}
     for method, output in _outputs(functions, adata).items():
         for metric, similarity in similarities.items():
             score = similarity(real[method], output)

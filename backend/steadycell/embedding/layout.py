@@ -106,8 +106,13 @@ def _settle(
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
 def _move(
-    placed: np.ndarray, cell: int, anchors: np.ndarray, other: int, forces: np.ndarray, step: float
-) -> tuple[float, float]:
+    placed: np.ndarray,
+    cell: np.uint32,
+    anchors: np.ndarray,
+    other: np.unsignedinteger,
+    forces: np.ndarray,
+    step: np.float32,
+) -> tuple[np.float32, np.float32]:
     dx, dy = placed[cell, 0] - anchors[other, 0], placed[cell, 1] - anchors[other, 1]
     force = forces[np.uint32(np.float32(dx * dx + dy * dy).view(np.uint32) >> _DROPPED_BITS)]
     dx = step * min(max(force * dx, -_LARGEST_MOVE), _LARGEST_MOVE)

@@ -7,6 +7,7 @@ would keep the loops from being vectorised.
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numba
 import numpy as np
@@ -15,7 +16,12 @@ from numpy import uint32 as u32
 from numpy.polynomial import chebyshev
 from scipy import special
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "nnan"}}
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "nnan"},
+}
 _kernel = numba.njit(**_OPTIONS)
 _inline = numba.njit(forceinline=True, **_OPTIONS)
 
@@ -25,7 +31,7 @@ _MOST_STEPS = 60
 _FAR_TAIL = f32(5e-4)
 
 
-def _polynomial(function: Callable[[np.ndarray], np.ndarray], n_terms: int = 12) -> np.ndarray:
+def _polynomial(function: Callable[..., Any], n_terms: int = 12) -> np.ndarray:
     """Coefficients, lowest first, that approximate `function` between -1 and 1."""
     terms = chebyshev.cheb2poly(chebyshev.chebinterpolate(function, n_terms - 1))
     # NumPy drops trailing zeros, and the kernels do not check bounds.

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -93,6 +92,6 @@ def _text(value: Any) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if isinstance(value, Real) and not isinstance(value, Integral):
-        return f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
+    if isinstance(value, float | np.floating):
+        return f"{value:.3g}" if abs(float(value)) < 1000 else f"{value:.0f}"
     return str(value)

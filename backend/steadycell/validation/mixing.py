@@ -23,7 +23,8 @@ def lisi(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     neighbours, distances = (part[:, 1:] for part in nearest(points, 3 * PERPLEXITY))
     weights = _weights(distances.astype(np.float64))
     near = labels[neighbours]
-    return 1 / sum((weights * (near == label)).sum(axis=1) ** 2 for label in np.unique(labels))
+    shares = [(weights * (near == label)).sum(axis=1) for label in np.unique(labels)]
+    return 1 / np.square(shares).sum(axis=0)
 
 
 def real_synthetic_mlisi(real: np.ndarray, synthetic: np.ndarray) -> float:

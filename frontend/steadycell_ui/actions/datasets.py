@@ -93,7 +93,7 @@ def name_reference(target: dict[str, Any]) -> None:
     scale = target["scale"] or saved.get("suggested_scale")
     fields = [
         quiet("A reference is offered by name beside the public tissues."),
-        first_field("name", "Name", saved.get("name", dataset["name"])),
+        first_field("name", "Name", saved.get("name") or dataset["name"]),
         dmc.NumberInput(
             name="scale",
             label="Suggested scale of variation (λ)",

@@ -27,7 +27,7 @@ def action(name: str) -> Callable[[Action], Action]:
     return register
 
 
-def does(name: str, target: Any = None) -> dict[str, str]:
+def does(name: str, target: Any = None) -> dict[str, Any]:
     return {"data-action": name, "data-target": json.dumps(target)}
 
 

@@ -31,11 +31,12 @@ ALL_SAMPLES = "all"
 ALL_SAMPLES_TITLE = "All samples, as one group"
 
 
-def panel(query: Mapping[str, str | None] | None = None, *, brief: bool = False) -> html.Div:
+def panel(query: dict[str, str | None] | None = None, *, brief: bool = False) -> html.Div:
     """Shows the check that the store `bulk-query` asks for, in `Client.check_bulk`'s keywords."""
+    marks: dict[str, Any] = {"data-brief": brief}
     return html.Div(
         [
-            html.Div(id="bulk-check", **{"data-brief": brief}),  # type: ignore[arg-type]
+            html.Div(id="bulk-check", **marks),
             dcc.Store("bulk-query", data=query),
             timer("bulk-timer"),
         ]

@@ -105,7 +105,7 @@ def _answer(job: Mapping[str, Any], result: Result | None) -> list[Any]:
         return []
     shows = _SHOWS[job["analysis"]]
     answer, *more = _SENTENCE_END.split(result.headline, maxsplit=1)
-    headline = [html.H2(answer), " ", *map(html.P, more)]
+    headline: list[Any] = [html.H2(answer), " ", *map(html.P, more)]
     return [
         html.Div(headline, id="headline"),
         html.Div(shows.explanation(result)),

@@ -122,7 +122,7 @@ def checker(
     return [
         html.Div([html.Div(fields, className="fields"), dmc.Group(use, mt="sm")], className="card"),
         bulk_check.panel(),
-        dcc.Store("check-source", data=source),
+        dcc.Store("check-source", data=dict(source)),
     ]
 
 
