@@ -11,6 +11,7 @@ from tests.browser.visitor import JOB_MILLISECONDS
 def test_b_cells_against_regulatory_t_cells(visitor, shared):
     visitor.open("/")
     visitor.click("New analysis", role="link")
+    visitor.sees("Your question")
     visitor.upload("cells", shared / "data/pbmc/sc.h5ad")
     visitor.upload("bulk", shared / "data/pbmc/bulk.csv.gz")
     visitor.sees("3,774 cells × 16,791 genes, human", timeout=JOB_MILLISECONDS)

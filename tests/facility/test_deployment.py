@@ -146,7 +146,7 @@ def test_from_an_invitation_to_a_shared_result_and_no_secret_in_a_log(site, tmp_
             field.fill(PASSWORD)
         grace.page.keyboard.press("Enter")
         grace.click("New analysis", role="link")
-        grace.page.wait_for_url("**/new*")
+        grace.sees("Your question")
         grace.upload("cells", tmp_path / "cells.h5ad")
         grace.sees("900 cells", timeout=JOB_MILLISECONDS)
         grace.upload("bulk", tmp_path / "bulk.csv")

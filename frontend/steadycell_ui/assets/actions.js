@@ -10,7 +10,7 @@
   function send(name, target, values) {
     const start = (resolve) => {
       answer = resolve;
-      dash_clientside.set_props("action", { data: { name, target, values, serial: ++serial } });
+      steadycell.set("action", { data: { name, target, values, serial: ++serial } });
     };
     return (queue = queue.then(() => new Promise(start)));
   }
@@ -44,7 +44,7 @@
   document.addEventListener("click", function ({ target }) {
     const button = target.closest("button[data-action]");
     if (button) run(button);
-    if (target.closest("[data-close-dialog]")) dash_clientside.set_props("dialog", { opened: false });
+    if (target.closest("[data-close-dialog]")) steadycell.set("dialog", { opened: false });
   });
 
   document.addEventListener("submit", function (event) {

@@ -17,7 +17,7 @@
   steadycell.notify = function (message, options = {}) {
     const closeButtonProps = { "aria-label": "Dismiss" };
     const notification = { action: "show", id: message, message, autoClose: false, closeButtonProps };
-    dash_clientside.set_props("notifications", { sendNotifications: [{ ...notification, ...options }] });
+    steadycell.set("notifications", { sendNotifications: [{ ...notification, ...options }] });
   };
 
   steadycell.complain = (error) => steadycell.notify(error.message, { color: "red" });

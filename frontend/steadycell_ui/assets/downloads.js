@@ -26,6 +26,6 @@
       steadycell.complain(error);
     }
     preparing.delete(url);
-    dash_clientside.set_props("notifications", { hideNotifications: [url] });
+    steadycell.set("notifications", { hideNotifications: [url] });
   };
 })((window.steadycell ??= {}));

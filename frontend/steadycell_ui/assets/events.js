@@ -35,7 +35,7 @@
     if (page.querySelector(".streamed[data-dash-is-loading]") || rest-- > 0) return;
     if (!stream && isActive(followed)) open();
     if (newest) {
-      dash_clientside.set_props("job-event", { data: newest.revision });
+      steadycell.set("job-event", { data: newest.revision });
       [newest, rest] = [null, REST_TICKS];
     }
   }

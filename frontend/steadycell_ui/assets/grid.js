@@ -13,7 +13,7 @@ window.dashAgGridFunctions = {
   pickRow({ event, data }) {
     if (!data || (event.type === "keydown" && event.key !== "Enter")) return;
     const kind = ["cluster", "gene"].find((column) => column in data);
-    if (kind) dash_clientside.set_props(`picked-${kind}`, { data: data[kind] });
+    if (kind) steadycell.set(`picked-${kind}`, { data: data[kind] });
   },
 
   steadycellTheme: (base) =>

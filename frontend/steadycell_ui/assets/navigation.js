@@ -13,7 +13,7 @@
     };
   };
 
-  steadycell.reload = () => dash_clientside.set_props("route", { data: steadycell.route() });
+  steadycell.reload = () => steadycell.set("route", { data: steadycell.route() });
 
   steadycell.go = function (url) {
     if (url !== address()) {

@@ -20,7 +20,7 @@
 
   document.addEventListener("click", function ({ target }) {
     const { pick, name } = target.closest("[data-pick]")?.dataset ?? {};
-    if (pick) dash_clientside.set_props(`picked-${pick}`, { data: name || null });
+    if (pick) steadycell.set(`picked-${pick}`, { data: name || null });
   });
 
   // Rows are read from the plot itself, where they are typed arrays.

@@ -25,7 +25,7 @@
     const body = new URLSearchParams([["kind", zone.dataset.upload], ...uploads.map((id) => ["upload", id])]);
     const response = await steadycell.request(steadycell.apiUrl("/datasets"), { method: "POST", body });
     const dataset = await response.json();
-    if (zone.isConnected) dash_clientside.set_props(JSON.parse(zone.dataset.store), { data: dataset.id });
+    if (zone.isConnected) steadycell.set(JSON.parse(zone.dataset.store), { data: dataset.id });
     else steadycell.notify(`${dataset.name} is uploaded. It is among your data sets.`);
   }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, Output, callback, dcc, html, set_props
+from dash import Input, Output, callback, html, set_props
 
 from steadycell.client import ApiError, PendingError
 from steadycell.plots.datasets import bulk_figures
@@ -20,6 +20,7 @@ from steadycell_ui.components.layout import (
     link,
     message,
     quiet,
+    store,
     timer,
     working,
 )
@@ -37,7 +38,7 @@ def panel(query: dict[str, str | None] | None = None, *, brief: bool = False) ->
     return html.Div(
         [
             html.Div(id="bulk-check", **marks),
-            dcc.Store("bulk-query", data=query),
+            store("bulk-query", query),
             timer("bulk-timer"),
         ]
     )

@@ -74,17 +74,14 @@ def link_button(text: str, path: str, variant: str = "filled", **query: object) 
     return dmc.Anchor(text, href=url(path, **query), unstyled=True, className=f"button {variant}")
 
 
-def menu(title: str, items: Sequence[Any], *, of: str | None = None, **button: Any) -> dmc.Menu:
+def menu(title: str, items: Sequence[Any], *, of: str | None = None) -> dmc.Menu:
     """`of` names the row that the menu belongs to, for a screen reader."""
+    # Mantine marks the target's wrapper as what opens the menu, so the wrapper is the button.
+    button = {"component": "button", "type": "button", "className": "opens-menu"}
     if of is not None:
-        button |= {"variant": "subtle", "size": "compact-md", "aria-label": f"Actions for {of}"}
-    else:
-        button = {"variant": "default", "rightSection": html.Span(className="caret"), **button}
-    return dmc.Menu(
-        [dmc.MenuTarget(dmc.Button(title, **button)), dmc.MenuDropdown([*items])],
-        position="bottom-end",
-        shadow="md",
-    )
+        button |= {"className": "opens-menu of-row", "aria-label": f"Actions for {of}"}
+    target = dmc.MenuTarget(html.Span(title), boxWrapperProps=button)
+    return dmc.Menu([target, dmc.MenuDropdown([*items])], position="bottom-end", shadow="md")
 
 
 def plain_table(
@@ -123,6 +120,11 @@ def shown_once(label: str, secret: str) -> dmc.Group:
 
 def folded(title: str, content: Any, **props: Any) -> html.Details:
     return html.Details([html.Summary(title), content], className="folded", **props)
+
+
+def store(name: str, data: Any) -> dcc.Store:
+    """A store that is given None reports a change as it appears, which sets callbacks off."""
+    return dcc.Store(name) if data is None else dcc.Store(name, data=data)
 
 
 def timer(name: str | dict, milliseconds: int = 500) -> dcc.Interval:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, State, callback, dcc, html
+from dash import Input, Output, State, callback, dcc, html
 
 from steadycell.io.options import ReadOptions
 from steadycell.plots.datasets import qc_figures
@@ -17,7 +17,6 @@ from steadycell_ui.components.fields import field, value_title
 from steadycell_ui.components.figures import figure_card
 from steadycell_ui.components.layout import (
     Page,
-    ask_again,
     bullets,
     card,
     empty,
@@ -62,12 +61,16 @@ def page(dataset_id: str, query: Mapping[str, str]) -> Page:
     return Page(dataset["name"], dmc.Stack(content))
 
 
-@callback(Input("dataset-timer", "n_intervals"), State("dataset-id", "data"))
-def wait_until_read(ticks: int, dataset: str) -> None:
+@callback(
+    Output("dataset-timer", "max_intervals"),
+    Input("dataset-timer", "n_intervals"),
+    State("dataset-id", "data"),
+)
+def wait_until_read(ticks: int, dataset: str) -> int:
     if api().dataset(dataset)["status"] == "reading":
-        ask_again("dataset-timer", ticks)
-    else:
-        reload()
+        return ticks + 1
+    reload()
+    return 0
 
 
 def _has_account(dataset: Mapping[str, Any]) -> bool:

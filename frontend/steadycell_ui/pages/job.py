@@ -22,6 +22,7 @@ from steadycell_ui.components.layout import (
     menu,
     message,
     quiet,
+    store,
     working,
 )
 from steadycell_ui.results import clusters, de, generate, record, selection, validate
@@ -48,7 +49,7 @@ def page(job_id: str, query: Mapping[str, str]) -> Page:
         dmc.Stack(result and record.layout(result), id="job-record"),
         dcc.Store("job", data={key: job[key] for key in _KEPT_IN_PAGE} | {"query": query}),
         dcc.Store("job-event"),
-        dcc.Store("result-id", data=job["result_id"]),
+        store("result-id", job["result_id"]),
         *selection.stores(query),
     ]
     return Page(job["name"], dmc.Stack(content, id="job-page", **{"data-job": job_id}))

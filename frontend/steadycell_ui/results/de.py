@@ -136,7 +136,7 @@ def show_plots(
 
 
 clientside_callback(
-    "(group, test) => { dash_clientside.set_props('table-filter', { data: { group, test } }); }",
+    "(group, test) => { steadycell.set('table-filter', { data: { group, test } }); }",
     Input("de-group", "value"),
     Input("de-test", "value"),
     prevent_initial_call=True,
@@ -144,8 +144,8 @@ clientside_callback(
 clientside_callback(
     """(clicks) => {
         if (!clicks) return;
-        dash_clientside.set_props("de-tab", { value: "pathways" });
-        dash_clientside.set_props("table-name", { value: "pathways" });
+        steadycell.set("de-tab", { value: "pathways" });
+        steadycell.set("table-name", { value: "pathways" });
     }""",
     Input("de-to-pathways", "n_clicks"),
     prevent_initial_call=True,

@@ -187,13 +187,13 @@ def _note(cells: CellMap) -> Any:
 
 
 clientside_callback(
-    "(gene) => { dash_clientside.set_props('picked-gene', { data: gene }); }",
+    "(gene) => { steadycell.set('picked-gene', { data: gene }); }",
     Input("umap-gene", "value"),
     prevent_initial_call=True,
 )
 clientside_callback(
     """(gene) => {
-        dash_clientside.set_props("umap-gene", { data: gene ? [gene] : [], value: gene });
+        steadycell.set("umap-gene", { data: gene ? [gene] : [], value: gene });
     }""",
     Input("picked-gene", "data"),
     prevent_initial_call=True,
@@ -203,7 +203,7 @@ clientside_callback(
         const rows = steadycell.lassoedRows(selection);
         const children = `Save ${rows.length.toLocaleString("en")} cells as a group`;
         const display = rows.length ? "block" : "none";
-        dash_clientside.set_props("umap-save", { children, display });
+        steadycell.set("umap-save", { children, display });
         return JSON.stringify({ job: job.id, rows });
     }""",
     Output("umap-save", "data-target"),

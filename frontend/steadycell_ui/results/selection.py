@@ -6,12 +6,13 @@ from typing import Any
 from dash import ALL, Input, Output, clientside_callback, dcc
 
 from steadycell_ui.browser import keep_in_address
+from steadycell_ui.components.layout import store
 
 
 def stores(query: Mapping[str, str]) -> list[dcc.Store]:
     return [
-        dcc.Store("picked-gene", data=query.get("gene")),
-        dcc.Store("picked-cluster", data=query.get("cluster")),
+        store("picked-gene", query.get("gene")),
+        store("picked-cluster", query.get("cluster")),
         dcc.Store("lassoed-genes"),
     ]
 

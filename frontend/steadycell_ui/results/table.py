@@ -23,7 +23,7 @@ _GRID = {
     "cacheBlockSize": 100,
     "maxBlocksInCache": 20,
     "animateRows": False,
-    "overlayNoRowsTemplate": "No row to show",
+    "localeText": {"noRowsToShow": "No row to show"},
     "maxConcurrentDatasourceRequests": 1,
     "tooltipShowDelay": 300,
     "enableCellTextSelection": True,
@@ -192,7 +192,7 @@ clientside_callback(
     prevent_initial_call=True,
 )
 clientside_callback(
-    "(clicks) => { clicks && dash_clientside.set_props('lassoed-genes', { data: null }); }",
+    "(clicks) => { clicks && steadycell.set('lassoed-genes', { data: null }); }",
     Input("table-all", "n_clicks"),
     prevent_initial_call=True,
 )
