@@ -148,7 +148,7 @@ def test_the_check_of_the_model(visitor, client, example):
     visitor.open(f"/jobs/{job['id']}")
     visitor.wait_until_done()
     checks = client.result(job["id"]).tables["checks"]
-    expect(visitor.page.get_by_text("✓ Passed")).to_have_count(checks["passed"].sum())
+    expect(visitor.page.get_by_text("✓ Passed")).to_have_count(int(checks["passed"].sum()))
     visitor.plot("correlations")
     assert visitor.faults() == []
 
@@ -158,8 +158,9 @@ def test_another_resolution_can_be_shown(visitor, client, example):
     job = client.submit("subsample", cells=example["cells"], parameters=parameters)
     visitor.open(f"/jobs/{job['id']}")
     visitor.wait_until_done()
-    expect(visitor.legend("umap")).to_have_count(4, timeout=JOB_MILLISECONDS)
+    coarse, fine = client.result(job["id"]).tables["resolutions"]["n_clusters"].tolist()
+    assert coarse < fine
+    expect(visitor.legend("umap")).to_have_count(coarse, timeout=JOB_MILLISECONDS)
     assert visitor.faults() == []
     visitor.choose("Clusters shown", "resolution 5")
-    finest = client.result(job["id"]).tables["resolutions"]["n_clusters"].max()
-    expect(visitor.legend("umap")).to_have_count(finest)
+    expect(visitor.legend("umap")).to_have_count(fine)

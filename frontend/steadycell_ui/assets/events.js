@@ -4,6 +4,7 @@
   const TICK_MILLISECONDS = 250;
   const REST_TICKS = 4;
   const isActive = (job) => ["queued", "running"].includes(job.status);
+  let shownPage = null;
   let followed = null;
   let stream = null;
   let newest = null;
@@ -30,7 +31,8 @@
 
   function tick() {
     const page = document.getElementById("job-page");
-    if (page?.dataset.job !== followed?.id) [followed, newest] = [null, null];
+    if (page !== shownPage) steadycell.follow(page && { id: page.dataset.job, status: page.dataset.status });
+    shownPage = page;
     if (!followed || document.hidden) return close();
     if (page.querySelector(".streamed[data-dash-is-loading]") || rest-- > 0) return;
     if (!stream && isActive(followed)) open();

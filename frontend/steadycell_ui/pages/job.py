@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, Output, State, callback, clientside_callback, dcc, html, no_update
+from dash import Input, Output, State, callback, dcc, html, no_update
 
 from steadycell.analyses.parameters import parameters_class
 from steadycell.result import CAVEAT, Result
@@ -52,10 +52,8 @@ def page(job_id: str, query: Mapping[str, str]) -> Page:
         store("result-id", job["result_id"]),
         *selection.stores(query),
     ]
-    return Page(job["name"], dmc.Stack(content, id="job-page", **{"data-job": job_id}))
-
-
-clientside_callback("(job) => { steadycell.follow(job); }", Input("job", "data"))
+    followed = {"data-job": job_id, "data-status": job["status"]}
+    return Page(job["name"], dmc.Stack(content, id="job-page", **followed))
 
 
 @callback(

@@ -105,7 +105,7 @@ def checker(
         ),
         chooser(
             "group_by",
-            sheet,
+            [*sheet],
             label="Groups in the bulk",
             placeholder="Find them for me",
             description="Differences between groups do not count as variation between donors."

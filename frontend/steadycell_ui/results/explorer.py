@@ -192,9 +192,9 @@ clientside_callback(
     prevent_initial_call=True,
 )
 clientside_callback(
-    """(gene) => {
-        steadycell.set("umap-gene", { data: gene ? [gene] : [], value: gene });
-    }""",
+    "(gene) => [gene ? [gene] : [], gene ?? null]",
+    Output("umap-gene", "data", allow_duplicate=True),
+    Output("umap-gene", "value"),
     Input("picked-gene", "data"),
     prevent_initial_call=True,
 )

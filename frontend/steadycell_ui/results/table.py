@@ -29,6 +29,7 @@ _GRID = {
     "enableCellTextSelection": True,
     "suppressFieldDotNotation": True,
     "suppressMovableColumns": True,
+    "suppressContentVisibilityAuto": True,  # or a screen reader misses a table below the fold
 }
 
 
