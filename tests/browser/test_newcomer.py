@@ -83,7 +83,7 @@ def test_from_raw_counts_to_a_figure_for_the_paper(visitor, client, files):
     figure = visitor.download(lambda: visitor.click("Save as SVG: Your cells"))
     drawing = ElementTree.fromstring(figure)
     assert not drawing.findall(f".//{SVG}image")
-    assert len(drawing.findall(f".//{SVG}path[@class='point']")) >= 600
+    assert len(drawing.findall(f".//{SVG}g[@class='points']/{SVG}path")) >= 600
     assert "Infected cells" in [text.text for text in drawing.iter(f"{SVG}text")]
     picture = visitor.download(lambda: visitor.click(re.compile("Save as PNG: Pathways")))
     assert picture.startswith(b"\x89PNG")
