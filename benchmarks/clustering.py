@@ -1,36 +1,27 @@
-"""Clustering beside its peers, at scale, and against known labels.
+"""Clustering beside its peers and against known labels.
 
-    python -m benchmarks.clustering pipeline subsampling study scale approximations labels
+    python -m benchmarks.clustering pipeline subsampling study labels
 
-`study` and `scale` report wall-clock time and need a quiet machine. `--samples N` runs a part.
+`study` reports wall-clock time and needs a quiet machine. `--samples N` runs a part.
 """
 
 import argparse
 import json
 import subprocess
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import anndata
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
-from sklearn.neighbors import NearestNeighbors
 
 import steadycell
 from benchmarks import harness
-from benchmarks.datasets import simulated_files
-from steadycell.clustering.communities import communities
-from steadycell.clustering.graph import shared_neighbour_graph
-from steadycell.clustering.neighbours import nearest
 from steadycell.clustering.pca import principal_components
 from steadycell.clustering.pipeline import default_clusters
 from steadycell.sample import Sample
 from steadycell.threads import one_thread
-from steadycell.warm import warm_up
 
 RESOLUTIONS = [0.2, 0.4, 0.8, 1.2, 1.6]
 
@@ -82,63 +73,10 @@ def _beside_peer(work, peer, cells, ours):
 def study(samples):
     """The default run and the paper's whole study on the PBMCs, on two cores."""
     return [
-        {"study": name, **_in_fresh_process(pbmc_files(), study=name, samples=samples, workers=2)}
+        {"study": name}
+        | harness.timed_analysis("cluster", pbmc_files(), study=name, samples=samples, workers=2)
         for name in ("quick", "paper")
     ]
-
-
-def scale(samples):
-    """The default run on 20,000 genes, in one process, so that its memory is a worker's."""
-    rows = []
-    for n_cells in (10_000, 100_000):
-        run = _in_fresh_process(simulated_files(n_cells), samples=samples, workers=1)
-        rows.append({"cells": n_cells, **run})
-        rows[-1]["times_the_first"] = run["cpu_seconds"] / rows[0]["cpu_seconds"]
-    return rows
-
-
-def _in_fresh_process(files, **settings):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_timed_run, files, settings).result()
-
-
-def _timed_run(files, settings):
-    warm_up()
-    started, cpu_started = time.perf_counter(), time.process_time()
-    result = steadycell.cluster(*files, **settings)
-    cpu_seconds = time.process_time() - cpu_started
-    return {
-        "draws": result.draws_done,
-        "seconds": time.perf_counter() - started,
-        "cpu_seconds": cpu_seconds if settings["workers"] == 1 else np.nan,
-        "peak_megabytes": harness.peak_megabytes(),
-        "clusters": result.facts["n_clusters"],
-    }
-
-
-def approximations(_samples):
-    """Approximate neighbours of 100,000 redrawn PBMCs against exact ones, and their clusters."""
-    model = steadycell.fit(*pbmc_files(), genes=2000)
-    samples = [model.sample(number, scale=0) for number in range(1, 28)]
-    cells = Sample.of(anndata.concat(samples, index_unique="-")[:100_000].copy())
-    scores, rows = principal_components(cells, 20).scores.astype(np.float32), []
-    for points in (scores[:, :10], scores):
-        found = nearest(points, 20)[0]
-        exact = NearestNeighbors(n_neighbors=20).fit(points).kneighbors(points)[1]
-        graphs = [shared_neighbour_graph(neighbours) for neighbours in (exact, exact, found)]
-        reference, reseeded, approximate = (
-            communities(graph, "louvain", 0.8, np.random.default_rng(seed))
-            for graph, seed in zip(graphs, (0, 1, 0), strict=True)
-        )
-        rows.append(
-            {
-                "pcs": points.shape[1],
-                "neighbours_found": (found[:, :, None] == exact[:, None]).any(axis=1).mean(),
-                "ari_with_exact": adjusted_rand_score(reference, approximate),
-                "ari_of_another_seed": adjusted_rand_score(reference, reseeded),
-            }
-        )
-    return rows
 
 
 def labels(samples):
@@ -176,10 +114,7 @@ def labels(samples):
 
 
 def main():
-    parts = {
-        part.__name__: part
-        for part in (pipeline, subsampling, study, scale, approximations, labels)
-    }
+    parts = {part.__name__: part for part in (pipeline, subsampling, study, labels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default="pipeline", choices=parts)
     parser.add_argument("--samples", type=int, default=100)

@@ -34,8 +34,11 @@ def scdesigner_steps(cells, bulk):
         scanpy.pp.log1p(logs)
         scores = scanpy.pp.pca(logs.X, 10)
         obs = pd.DataFrame(scores / scores.std(axis=0), cells.obs_names).add_prefix("PC")
-        model = NegBinCopula("~ " + " + ".join(obs))
-        model.fit(anndata.AnnData(cells.X.toarray().astype("float32"), obs=obs, var=cells.var))
+        # Its default covariance fails with more genes than cells. Its default 500 epochs take
+        # three minutes more, and would flatter steadycell.
+        model = NegBinCopula("~ " + " + ".join(obs), estimator="oas")
+        counts = anndata.AnnData(cells.X.toarray().astype("float32"), obs=obs, var=cells.var)
+        model.fit(counts, max_epochs=20)
         return model
 
     return fit, lambda model, number: model.sample()

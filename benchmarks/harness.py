@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +30,25 @@ def peak_megabytes():
     """This process's peak resident memory (Linux). getrusage would count its parent's too."""
     status = Path("/proc/self/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+def timed_analysis(analysis, files, **settings):
+    """From files to a result, in a fresh process with its kernels loaded."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_timed_here, analysis, files, settings).result()
+
+
+def _timed_here(analysis, files, settings):
+    import steadycell
+    from steadycell.warm import warm_up
+
+    warm_up()
+    started, cpu_started = time.perf_counter(), time.process_time()
+    result = getattr(steadycell, analysis)(*files, **settings)
+    row = {"draws": result.draws_done, "seconds": time.perf_counter() - started}
+    if settings["workers"] == 1:
+        row["cpu_seconds"] = time.process_time() - cpu_started
+    return row | {"peak_megabytes": peak_megabytes()}
 
 
 def report(name, rows):

@@ -20,7 +20,13 @@ VERDICT_COLOURS = {
 }
 SEQUENTIAL = "Viridis"
 
-_AXIS = {"gridcolor": "#ECEFF2", "linecolor": "#868E96", "ticks": "outside", "automargin": True}
+_AXIS = {
+    "gridcolor": "#ECEFF2",
+    "linecolor": "#868E96",
+    "ticks": "outside",
+    "automargin": True,
+    "title": {"font": {"size": 14}, "standoff": 8},
+}
 TEMPLATE = go.layout.Template(
     layout={
         "font": {"family": "Helvetica, Arial, sans-serif", "size": 13, "color": INK},

@@ -10,12 +10,14 @@ from pydantic import BaseModel
 
 from steadycell.analyses.de.parameters import TEST_TITLES
 from steadycell.clustering.parameters import METHOD_TITLES, METRIC_TITLES, SOURCE_TITLES
+from steadycell.plots.validate.panels import GENERATORS
 
 _VALUE_TITLES = {
     **TEST_TITLES,
     **METHOD_TITLES,
     **METRIC_TITLES,
     **SOURCE_TITLES,
+    **{name: title for name, (title, _) in GENERATORS.items()},
     "go": "GO biological process",
     "kegg": "KEGG",
     "none": "None",

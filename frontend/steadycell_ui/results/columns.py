@@ -20,7 +20,7 @@ _SHARES = {
     *("main_sample_share", "frac_cells_stable", "recommended_share", "together"),
 }
 # Columns whose values are the names that scripts use.
-_CODED = ("test", "method", "metric", "source")
+_CODED = ("test", "method", "metric", "source", "generator")
 _PIXELS_PER_LETTER = 7.5
 
 

@@ -45,10 +45,18 @@ def test_one_cell_type_fits_although_no_new_cell_mixes_in_its_umap():
     assert metric(result, "mlisi", 0) < 1.7 and result.facts["verdict"] == "fits"
 
 
-def test_more_cell_types_than_components_do_not_fit():
+def test_more_cell_types_than_components_fit_only_in_part():
     made, random = steadycell.simulate(n_cells=1800, n_genes=150), np.random.default_rng(0)
     counts = random.poisson(10 * random.lognormal(size=(60, 150))[np.arange(1800) % 60])
     result = validate(with_counts(made, counts), made.bulk)
+    assert result.facts["verdict"] == "fits in part"
+    assert "gene_variance_correlation" in failed(result)
+
+
+def test_counts_with_less_than_poisson_noise_do_not_fit():
+    made, random = steadycell.simulate(n_cells=600, n_genes=150), np.random.default_rng(0)
+    means = 10 * random.lognormal(size=(30, 150))[np.arange(600) % 30]
+    result = validate(with_counts(made, random.binomial(means.astype(int), 0.98)), made.bulk)
     assert result.headline.startswith("The model does not fit") and "mlisi_pcs" in failed(result)
 
 

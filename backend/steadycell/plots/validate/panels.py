@@ -13,7 +13,7 @@ from steadycell.plots.style import INK, PALETTE, styled
 REAL, SYNTHETIC, BULK, OTHER = PALETTE[0], PALETTE[5], PALETTE[2], "#868E96"
 GUIDE = {"color": INK, "width": 1, "dash": "dash"}
 BARE_AXIS = {"showgrid": False, "showticklabels": False, "ticks": "", "showline": True}
-_GENERATORS = {
+GENERATORS = {
     "real": ("Real donors", REAL),
     "bulk": ("Bulk", BULK),
     "steadycell": ("steadycell", SYNTHETIC),
@@ -45,7 +45,7 @@ def by_generator(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]
     """Each generator's label, colour and rows, in the table's order."""
     parts = table.groupby(["generator", "scale"], sort=False, dropna=False, observed=True)
     for (name, scale), rows in parts:
-        label, colour = _GENERATORS[name]
+        label, colour = GENERATORS[name]
         yield label if np.isnan(scale) else f"{label}, λ = {scale:g}", colour, rows
 
 
