@@ -126,7 +126,7 @@ def settings_plot(result: Result) -> go.Figure:
         ygap=3,
         text=grid(texts),
         texttemplate="%{text}",
-        textfont={"color": INK},
+        textfont={"color": INK, "size": 11},
         customdata=[[[str(number)] for number in row] for row in grid(settings["setting"])],
         hovertemplate="Setting %{customdata[0]}: %{y}, resolution %{x}<br>%{text}<extra></extra>",
     )
@@ -141,18 +141,18 @@ def settings_plot(result: Result) -> go.Figure:
         xaxis=HEAT_AXIS | {"title": "Resolution"},
         yaxis=HEAT_AXIS | {"autorange": "reversed"},
         shapes=[frame | {"type": "rect", "line": {"color": INK, "width": 3}}],
-        height=max(300, 100 + 58 * len(rows)),
+        height=max(300, 100 + 68 * len(rows)),
     )
 
 
 def _setting_text(setting: Any, all_stable: bool) -> str:
     if setting.n_clusters == 1:
         return "1 cluster"
-    score = "" if np.isnan(setting.score) else f"<b>{setting.score:.2f}</b> · "
+    score = "" if np.isnan(setting.score) else f"<b>{setting.score:.2f}</b>{' ✓' * all_stable}"
     roles = [role for role in ("recommended", "default") if getattr(setting, role)]
     roles += ["finest stable"] * (setting.finest_stable and not setting.recommended)
     roles += ["split by depth"] * setting.split_by_depth
-    lines = [f"{score}{setting.n_clusters} clusters{' ✓' * all_stable}", ", ".join(roles)]
+    lines = [score, f"{setting.n_clusters} clusters", *roles]
     return "<br>".join(filter(None, lines))
 
 
@@ -162,7 +162,7 @@ def curves_plot(result: Result) -> go.Figure:
     for panel, (metric, title) in enumerate(METRIC_TITLES.items(), 1):
         place = {"xaxis": f"x{panel}"}
         axes[f"xaxis{panel}"] = {
-            "title": f"<b>{title}</b> against λ",
+            "title": f"λ<br><b>{title}</b>",
             "domain": [(panel - 1) / 4 + 0.01, panel / 4 - 0.01],
             "range": [-0.04 * reach, 1.04 * reach],
         }

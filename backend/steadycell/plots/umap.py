@@ -10,7 +10,7 @@ from plotly.colors import sample_colorscale
 from steadycell.plots.style import INK, MUTED, PALETTE, SEQUENTIAL, colour, plain, styled
 
 # Plotly works out a colour for each point in JavaScript, which is slow for 100,000 of them.
-# A few layers of one colour each draw at once, and put the high values on top.
+# A few layers of one colour each draw at once, and put the unusual values on top.
 _SHADES = 24
 _LONGEST_LEGEND_NAME = 28
 _MOST_NAMES_ON_MAP = 60
@@ -178,7 +178,8 @@ def _shaded(
     shade = np.where(known, np.digitize(values, edges[1:-1]), -1)
     fills = sample_colorscale(SEQUENTIAL, _SHADES)
     traces = []
-    for step in np.unique(shade):
+    usual = np.median(shade[known]) if known.any() else 0
+    for step in sorted(np.unique(shade), key=lambda step: (step >= 0, abs(step - usual))):
         rows = np.flatnonzero(shade == step)
         if step < 0:
             traces.append(_layer(xy, rows, MUTED, "No value", showlegend=False))

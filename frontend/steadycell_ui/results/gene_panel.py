@@ -29,7 +29,12 @@ _SUGGESTED = 12
 
 def layout() -> html.Section:
     return html.Section(
-        [html.Div(id="gene"), timer("gene-timer"), dcc.Store("gene-turn")], className="card"
+        [
+            html.Div(dmc.Skeleton(h=300, animate=False), id="gene"),
+            timer("gene-timer"),
+            dcc.Store("gene-turn"),
+        ],
+        className="card",
     )
 
 

@@ -84,6 +84,7 @@ def fold_change_plot(
         },
         shapes=[marks.rule("x", 0)],
         legend=marks.legend_on_top(),
+        height=max(380, 110 + 16 * len(shown)),
     )
 
 

@@ -64,7 +64,7 @@ def distributions_plot(result: Result) -> go.Figure:
             figure.add_trace(violin(values, name, colour), row=1, col=position + 1)
     passing = metric_of(result.tables["metrics"], "ks_pass_share", 1)
     return wide(
-        figure.update_xaxes(tickangle=0, tickfont_size=11),
+        figure.update_xaxes(tickangle=-35, tickfont_size=11),
         title="Single genes across samples",
         caption="Genes at even steps from much to little variation, not picked for their fit. A "
         "Kolmogorov-Smirnov (KS) p under 0.05 says that the synthetic samples at λ = 1 differ from "

@@ -18,12 +18,12 @@ from steadycell.plots.validate.panels import (
 from steadycell.result import Result
 
 _STATISTICS = {
-    "gene_mean": "Mean of each gene's log expression (log10)",
-    "gene_variance": "Variance of each gene's log expression (log10)",
-    "library_size": "Library size of each cell (log10 counts)",
-    "detection": "Share of genes detected in each cell",
-    "cell_distance": "Distance between two cells (20 PCs)",
-    "cell_correlation": "Correlation between two cells",
+    "gene_mean": "Gene mean<br>(log10, of log expression)",
+    "gene_variance": "Gene variance<br>(log10, of log expression)",
+    "library_size": "Library size<br>(log10 counts in a cell)",
+    "detection": "Share of genes<br>detected in a cell",
+    "cell_distance": "Distance between<br>two cells (20 PCs)",
+    "cell_correlation": "Correlation between<br>two cells",
 }
 
 
@@ -32,7 +32,7 @@ def umap_plot(result: Result) -> go.Figure:
     titles = [
         f"<b>Sample {number}, λ = {scale:g}</b><br>mLISI {rows['mlisi'].iloc[0]:.2f}"
         if number
-        else f"<b>Real cells</b><br>mLISI {rows['mlisi'].iloc[0]:.2f} when held out"
+        else f"<b>Real cells</b><br>mLISI {rows['mlisi'].iloc[0]:.2f}"
         for number, scale, rows in samples
     ]
     figure = panels(titles, shared_xaxes="all", shared_yaxes="all", horizontal_spacing=0.015)
@@ -64,7 +64,7 @@ def umap_plot(result: Result) -> go.Figure:
 
 
 def statistics_plot(result: Result) -> go.Figure:
-    figure = panels(list(_STATISTICS.values()), 3, vertical_spacing=0.2, horizontal_spacing=0.06)
+    figure = panels(list(_STATISTICS.values()), 3, vertical_spacing=0.24, horizontal_spacing=0.06)
     for number, scale, rows in _by_sample(result.tables["statistics"]):
         name = f"No. {number}<br>λ = {scale:g}" if number else "Real"
         fill = REAL if not number else SYNTHETIC if scale else OTHER

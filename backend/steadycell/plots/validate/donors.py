@@ -19,9 +19,9 @@ from steadycell.plots.validate.panels import (
 from steadycell.result import Result
 
 _MEASURES = {
-    "median_variance_ratio": "Variance of the median gene / real",
-    "theta": "Total variance / real (Θ)",
-    "variance_concordance": "Concordance of the variances",
+    "median_variance_ratio": "Median gene's<br>variance / real",
+    "theta": "Total variance<br>/ real (Θ)",
+    "variance_concordance": "Concordance of<br>the variances",
 }
 _LOG_AXIS = {"type": "log", "dtick": 1, "exponentformat": "none"}
 _BOX = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -58,7 +58,7 @@ def scale_plot(result: Result) -> go.Figure:
         f"{facts['n_held_out']} held-out donors. {answer}",
         height=400,
         xaxis={"title": "Scale of variation (λ)"},
-        yaxis={**_LOG_AXIS, "title": _MEASURES["theta"]},
+        yaxis={**_LOG_AXIS, "title": _MEASURES["theta"].replace("<br>", " ")},
     )
 
 
@@ -131,12 +131,12 @@ def genes_plot(result: Result) -> go.Figure:
     real = genes[genes["generator"] == "real"]
     scales = list(genes[genes["generator"] == "steadycell"].groupby("scale"))
     titles = [
-        f"<b>{name.capitalize()}, λ = {scale:g}</b> "
-        f"(concordance {metric_of(metrics, f'{name}_concordance', scale):.2f})"
+        f"<b>{name.capitalize()}, λ = {scale:g}</b><br>"
+        f"concordance {metric_of(metrics, f'{name}_concordance', scale):.2f}"
         for name in ("mean", "variance")
         for scale, _ in scales
     ]
-    figure = panels(titles, len(scales), vertical_spacing=0.18, horizontal_spacing=0.07)
+    figure = panels(titles, len(scales), vertical_spacing=0.22, horizontal_spacing=0.07)
     for row, name in enumerate(("mean", "variance"), 1):
         for column, (_, own) in enumerate(scales, 1):
             traces = against_diagonal(real[name], own[name], real["gene"].map(plain), SYNTHETIC)
