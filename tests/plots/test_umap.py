@@ -43,11 +43,11 @@ def test_labels_stay_text_and_unlabelled_cells_are_grey(embedding):
     assert list(labelled.customdata) == list(range(0, 60, 2))
 
 
-def test_high_values_are_drawn_last(embedding):
-    values = pd.Series(np.random.default_rng(1).random(60))
+@pytest.mark.parametrize(("usual", "rare"), [(0.0, 1.0), (1.0, 0.0)])
+def test_unusual_values_are_drawn_last(embedding, usual, rare):
+    values = pd.Series([rare] * 5 + [0.5] * 10 + [usual] * 45)
     traces = layers(umap_figure(embedding, values, title="Cells"))
-    highest = [values[list(trace.customdata)].max() for trace in traces]
-    assert highest == sorted(highest)
+    assert [values[trace.customdata[0]] for trace in traces] == [usual, 0.5, rare]
 
 
 def test_a_pair_gives_one_value_one_colour_in_both_panels(embedding):
