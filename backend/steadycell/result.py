@@ -1,7 +1,7 @@
 """The result of any analysis, whether it ran here or on a server."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from importlib import import_module
 from importlib.metadata import version
@@ -26,8 +26,31 @@ CAVEAT = (
 )
 
 
+class LazyTables(Mapping[str, pd.DataFrame]):
+    """Tables that are each fetched on their first use."""
+
+    def __init__(self, names: Iterable[str], fetch: Callable[[str], pd.DataFrame]) -> None:
+        self._tables: dict[str, pd.DataFrame | None] = dict.fromkeys(names)
+        self._fetch = fetch
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        table = self._tables[name]
+        if table is None:
+            table = self._tables[name] = self._fetch(name)
+        return table
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tables
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+
 def _versions() -> dict[str, str]:
-    packages = ("steadycell", "numpy", "scipy", "numba", "scikit-learn", "scanpy")
+    packages = ("steadycell", "numpy", "scipy", "numba", "scikit-learn", "anndata")
     return {name: version(name) for name in packages} | {"algorithm": str(ALGORITHM_VERSION)}
 
 

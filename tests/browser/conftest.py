@@ -9,15 +9,16 @@ from tests.serving import serving
 from tests.support import program
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the session: while Playwright runs, no other test can start an event loop."""
     executable = program("chromium")
     with sync_playwright() as playwright:
         yield launch(playwright, executable)
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server")) as server:
         yield server
 

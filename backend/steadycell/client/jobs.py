@@ -36,7 +36,7 @@ from steadycell.client.connection import (
     polls,
     streamed,
 )
-from steadycell.result import Result
+from steadycell.result import LazyTables, Result
 
 _ACTIVE = ("queued", "running")
 
@@ -133,7 +133,7 @@ class JobCalls(Connection):
         """
         values = self._get(f"/jobs/{job}/result")
         query = {"result_id": values["result_id"]}
-        tables = _FetchedTables(
+        tables = LazyTables(
             values["tables"], lambda name: self._frame(f"/jobs/{job}/tables/{name}.parquet", query)
         )
         result = Result.from_json(values, tables)
@@ -176,24 +176,3 @@ class JobCalls(Connection):
         For a job with `cells_b`, the view `expression` covers both sets of cells.
         """
         return self._frame(f"/jobs/{job}/gene.parquet", {"gene": gene})
-
-
-class _FetchedTables(Mapping[str, pd.DataFrame]):
-    def __init__(self, names: list[str], fetch: Callable[[str], pd.DataFrame]) -> None:
-        self._tables: dict[str, pd.DataFrame | None] = dict.fromkeys(names)
-        self._fetch = fetch
-
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        table = self._tables[name]
-        if table is None:
-            table = self._tables[name] = self._fetch(name)
-        return table
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._tables
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tables)
-
-    def __len__(self) -> int:
-        return len(self._tables)

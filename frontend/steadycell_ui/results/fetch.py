@@ -5,7 +5,7 @@ request for that job with the caller's own credentials.
 """
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 from cachetools import LRUCache
 
-from steadycell.result import Result
+from steadycell.result import LazyTables, Result
 from steadycell_ui.browser import api
 
 _CACHE_BYTES = 256 * 2**20
@@ -32,7 +32,10 @@ def load_result(job: str) -> Result:
         key = (job, name, json.dumps(query, sort_keys=True))
         return _cached(key, lambda: fetched.view(name, **query))
 
-    return replace(fetched, tables=_CachedTables(summary, fetched.tables), viewer=view)
+    def table(name: str) -> pd.DataFrame:
+        return _cached((summary, name), lambda: fetched.tables[name])
+
+    return replace(fetched, tables=LazyTables(fetched.tables, table), viewer=view)
 
 
 def _cached(key: Hashable, fetch: Callable[[], pd.DataFrame]) -> pd.DataFrame:
@@ -43,20 +46,3 @@ def _cached(key: Hashable, fetch: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         with _lock, suppress(ValueError):  # too large to keep
             _frames[key] = frame
     return frame.copy(deep=False)
-
-
-class _CachedTables(Mapping[str, pd.DataFrame]):
-    def __init__(self, summary: Hashable, tables: Mapping[str, pd.DataFrame]) -> None:
-        self._summary, self._tables = summary, tables
-
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        return _cached((self._summary, name), lambda: self._tables[name])
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._tables
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tables)
-
-    def __len__(self) -> int:
-        return len(self._tables)
