@@ -4,6 +4,7 @@ python -m benchmarks.scale de cluster neighbours splines [--samples N]
 """
 
 import argparse
+import tempfile
 from functools import cache
 from unittest.mock import patch
 
@@ -75,7 +76,11 @@ def splines(samples):
     question |= {"samples": samples, "workers": 1, "pathways": "none"}
 
     def significant(seed):
-        result = steadycell.de(_redrawn_pbmcs(), pbmc_files()[1], seed=seed, **question)
+        # A cache of its own, or the other fit of the same counts would be found again.
+        with tempfile.TemporaryDirectory() as folder:
+            result = steadycell.de(
+                _redrawn_pbmcs(), pbmc_files()[1], seed=seed, cache=folder, **question
+            )
         return result.tables["de"].query("verdict != 'not significant'").set_index("gene")
 
     others = {"20,000 cells": significant(0)}

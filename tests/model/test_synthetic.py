@@ -72,9 +72,10 @@ def test_the_design_has_enough_components_for_the_cell_types(n_types, n_pcs):
 def _refit_without_pcs(latent):
     counts = stats.nbinom(3, 3 / (3 + 2.0)).ppf(stats.norm.cdf(latent)).astype(np.int32)
     sample = Sample(sparse.csc_array(counts), np.full(len(counts), 5000.0))
-    marginals = fit_marginals(sample, np.empty((len(counts), 0)), Context())
+    genes = np.arange(sample.counts.shape[1])
+    marginals = fit_marginals(sample, genes, np.empty((len(counts), 0)), Context())
     nobody = np.zeros(len(counts), int)
-    model = fit_cells(sample, marginals, nobody, nobody, Context())
+    model = fit_cells(sample, genes, marginals, nobody, nobody, Context())
     shifts = np.zeros((1, counts.shape[1]))
     return counts, model, model.draw(shifts, np.random.default_rng(0), np.arange(len(counts)))
 

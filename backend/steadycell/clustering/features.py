@@ -6,6 +6,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+Columns = np.ndarray | slice
+_ALL = slice(None)
 _SPAN = 0.3
 _VERTICES = 48
 # A quadratic through fewer genes than this would follow the very genes it should single out.
@@ -19,15 +21,16 @@ class GeneVariances(NamedTuple):
     standardised: np.ndarray
 
 
-def variable_genes(counts: sparse.csc_array, n: int) -> np.ndarray:
-    """The positions of the `n` most variable genes, most variable first; constant genes last."""
-    return np.argsort(-gene_variances(counts).standardised, kind="stable")[:n]
+def variable_genes(counts: sparse.csc_array, n: int, among: Columns = _ALL) -> np.ndarray:
+    """The positions in `among` of its `n` most variable genes, most variable first."""
+    return np.argsort(-gene_variances(counts, among).standardised, kind="stable")[:n]
 
 
-def gene_variances(counts: sparse.csc_array) -> GeneVariances:
+def gene_variances(counts: sparse.csc_array, among: Columns = _ALL) -> GeneVariances:
     """Each gene's variance after scaling by the one expected at its mean, clipped at √cells."""
     n_cells = counts.shape[0]
-    mean, variance, largest = _moments(counts.indptr, counts.data, n_cells)
+    mean, variance, largest = _moments(counts.indptr, counts.data, n_cells)[:, among]
+    starts, ends = counts.indptr[:-1][among], counts.indptr[1:][among]
     varies = variance > 0
     expected = np.zeros_like(mean)
     if varies.any():
@@ -35,7 +38,7 @@ def gene_variances(counts: sparse.csc_array) -> GeneVariances:
     standardised = np.divide(variance, expected, out=np.zeros_like(mean), where=varies)
     ceiling = mean + np.sqrt(n_cells * expected)
     for gene in np.flatnonzero(varies & (largest > ceiling)):
-        values = counts.data[counts.indptr[gene] : counts.indptr[gene + 1]]
+        values = counts.data[starts[gene] : ends[gene]]
         excess = (values[values > ceiling[gene]] - mean[gene]) ** 2 / expected[gene] - n_cells
         standardised[gene] -= excess.sum() / (n_cells - 1)
     return GeneVariances(mean, variance, expected, standardised)

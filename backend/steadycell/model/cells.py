@@ -108,19 +108,21 @@ def cell_scores(sample: Sample) -> np.ndarray:
     return found.scores[:, : max(N_PCS, n_clear)]
 
 
-def fit_marginals(sample: Sample, scores: np.ndarray, context: Context) -> Marginals:
+def fit_marginals(
+    sample: Sample, columns: np.ndarray, scores: np.ndarray, context: Context
+) -> Marginals:
     fitted = np.sort(np.random.default_rng(0).permutation(len(scores))[:MAX_FITTED_CELLS])
     splines = spline_design(scores, fitted).astype(np.float32)
     depth = np.log(sample.totals / np.median(sample.totals)).astype(np.float32)
-    fit = regress(
-        sample.select(fitted).counts, splines[fitted], depth[fitted], context, ridge=_RIDGE
-    )
+    counts = sample.select(fitted).select(genes=columns).counts
+    fit = regress(counts, splines[fitted], depth[fitted], context, ridge=_RIDGE)
     coefficients = np.column_stack([np.ones(len(fit.theta)), fit.coefficients]).astype(np.float32)
     return Marginals(np.column_stack([depth, splines]), coefficients, fit.theta, fit.converged)
 
 
 def fit_cells(
     sample: Sample,
+    columns: np.ndarray,
     marginals: Marginals,
     groups: np.ndarray,
     biological_samples: np.ndarray,
@@ -137,7 +139,7 @@ def fit_cells(
     rounds = 6 if biological_samples.any() and groups.any() else 1
     theta = marginals.theta.copy()
     expected = np.empty(effects[0].shape[::-1])
-    for genes, counts in dense_blocks(sample.counts, marginals.design.dtype):
+    for genes, counts in dense_blocks(sample.counts, columns, marginals.design.dtype):
         context.checkpoint()
         means = exponentiate(marginals.coefficients[genes] @ marginals.design.T)
         observed = [counts @ mark for mark in marks]
@@ -151,8 +153,9 @@ def fit_cells(
 
     design = np.hstack([marginals.design, *marks[::-1]])
     coefficients = np.hstack([marginals.coefficients, *effects[::-1]])
-    loadings = fit_loadings(sample.counts, design, coefficients, theta)
-    other_counts = sample.totals - sample.counts @ np.ones(len(theta), np.int32)
+    loadings = fit_loadings(sample.counts, columns, design, coefficients, theta)
+    modelled = np.bincount(columns, minlength=sample.counts.shape[1]).astype(np.int32)
+    other_counts = sample.totals - sample.counts @ modelled
     return CellModel(design, coefficients, theta, loadings, expected, other_counts)
 
 

@@ -15,12 +15,16 @@ _MAX_SHARED_VARIANCE = 0.95
 
 
 def fit_loadings(
-    counts: sparse.csc_array, design: np.ndarray, coefficients: np.ndarray, theta: np.ndarray
+    counts: sparse.csc_array,
+    columns: np.ndarray,
+    design: np.ndarray,
+    coefficients: np.ndarray,
+    theta: np.ndarray,
 ) -> np.ndarray:
     """Genes × rank loadings, with a factor for each eigenvalue that stands above noise."""
     random = np.random.default_rng(0)
-    n_cells, n_genes = counts.shape
-    detected = np.diff(counts.indptr)
+    n_cells, n_genes = counts.shape[0], len(columns)
+    detected = np.diff(counts.indptr)[columns]
     genes = np.argsort(-detected, kind="stable")[:_MAX_GENES]
     genes = np.sort(genes[detected[genes] >= _MIN_DETECTED * n_cells])
     cells = np.sort(random.permutation(n_cells)[:_MAX_CELLS])
@@ -30,7 +34,7 @@ def fit_loadings(
 
     scores = np.empty((len(genes), len(cells)), np.float32)
     reliability = np.empty(len(genes))
-    for part, block in dense_blocks(counts[:, genes][cells], design.dtype):
+    for part, block in dense_blocks(counts[cells], columns[genes], design.dtype):
         means = exponentiate(coefficients[genes[part]] @ design[cells].T)
         scores[part], again = (
             _standardise(

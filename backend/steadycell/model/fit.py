@@ -41,16 +41,14 @@ class LabelFreeFit:
 
     def marginals(self, genes: np.ndarray) -> Marginals:
         def fit() -> Marginals:
-            scores = self.scores()
-            return fit_marginals(self.sample.select(genes=genes), scores, self.context)
+            return fit_marginals(self.sample, genes, self.scores(), self.context)
 
         return self.context.cached("marginals", (self.key, genes), fit)
 
     def with_labels(self, genes: np.ndarray, groups: np.ndarray, donors: np.ndarray) -> CellModel:
         def fit() -> CellModel:
             marginals = self.marginals(genes)
-            sample = self.sample.select(genes=genes)
-            return fit_cells(sample, marginals, groups, donors, self.context)
+            return fit_cells(self.sample, genes, marginals, groups, donors, self.context)
 
         return self.context.cached("cells", (self.key, genes, groups, donors), fit)
 

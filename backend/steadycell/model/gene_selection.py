@@ -47,4 +47,4 @@ def expressed_genes(sample: Sample, scores: np.ndarray) -> np.ndarray:
 def most_variable(sample: Sample, genes: np.ndarray, n_genes: int | None) -> np.ndarray:
     if n_genes is None or n_genes >= len(genes):
         return genes
-    return np.sort(genes[variable_genes(sample.counts[:, genes], n_genes)])
+    return np.sort(genes[variable_genes(sample.counts, n_genes, genes)])

@@ -41,19 +41,23 @@ def regress(
     """
     solver = _Solver(design, offset.astype(design.dtype), ridge, tolerance, max_iterations)
     fits = []
-    for _, block in dense_blocks(counts, design.dtype):
+    for _, block in dense_blocks(counts, np.arange(counts.shape[1]), design.dtype):
         context.checkpoint()
         fits.append(solver.fit(block))
     return Regression(*(np.concatenate(parts) for parts in zip(*fits, strict=True)))
 
 
-def dense_blocks(counts: sparse.csc_array, dtype: np.dtype) -> Iterator[tuple[slice, np.ndarray]]:
-    """Some genes at a time, as genes × cells arrays of a few megabytes."""
-    n_cells, n_genes = counts.shape
-    size = max(_BLOCK_VALUES // n_cells, 32)
-    for first in range(0, n_genes, size):
-        genes = slice(first, min(first + size, n_genes))
-        yield genes, counts[:, genes].astype(dtype).T.toarray()
+def dense_blocks(
+    counts: sparse.csc_array, columns: np.ndarray, dtype: np.dtype
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Some of `columns` at a time, as genes × cells arrays of a few megabytes.
+
+    Selecting all the columns at once would hold the counts twice.
+    """
+    size = max(_BLOCK_VALUES // counts.shape[0], 32)
+    for first in range(0, len(columns), size):
+        part = slice(first, first + size)
+        yield part, counts[:, columns[part]].astype(dtype).T.toarray()
 
 
 def exponentiate(log_means: np.ndarray) -> np.ndarray:

@@ -188,4 +188,4 @@ def test_in_blood_t_cells_change_sides_and_b_cells_and_monocytes_do_not(shared):
     assert t_cells[by_type["entropy_stability"].argmin()]
     assert t_cells[by_type["default_stability"].argsort()[:3]].all()
     steady = by_type.loc[["CD19+ B", "CD14+ Monocyte"], ["stability", "entropy_stability"]]
-    assert (steady > 0.95).all(axis=None)
+    assert (steady > 0.98).all(axis=None), steady
