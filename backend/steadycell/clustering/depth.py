@@ -19,7 +19,7 @@ def split_by_depth(sample: Sample, clusterings: np.ndarray) -> np.ndarray:
     """For each row of labels: do two of its clusters differ in depth, and not in their genes?"""
     counts = sample.counts[:, variable_genes(sample.counts, VARIABLE_GENES)].tocsr().astype(float)
     depths = np.maximum(sample.totals, 1)
-    squares = sparse.diags_array(1 / depths) @ counts.power(2)
+    squares = sparse.csr_array((counts.data**2, counts.indices, counts.indptr), counts.shape)
     return np.array([_any_pair(counts, squares, depths, labels) for labels in clusterings])
 
 
@@ -32,7 +32,8 @@ def _any_pair(
     spreads = members @ np.square(log_depths - centres[labels])
     within = np.sqrt((spreads[:, None] + spreads) / (sizes[:, None] + sizes))
     pairs = np.argwhere(centres[:, None] - centres > _DEPTH_GAP * within + 1e-9)
-    sums, square_sums = (members @ counts).toarray(), (members @ squares).toarray()
+    sums = (members @ counts).toarray()
+    square_sums = (members @ sparse.diags_array(1 / depths) @ squares).toarray()
     totals = members @ depths
     return any(
         not _genes_differ(sums[pair], square_sums[pair], totals[pair], sizes[pair].sum())
