@@ -8,7 +8,7 @@ from tests.browser.visitor import JOB_MILLISECONDS
 
 GENE = "<a href='/x'>gene</a>%{x}"
 GROUP = "<b>B</b> & <img src=x onerror=alert(1)>"
-COLUMN = "<i>kind</i>"
+COLUMN = "<i>kind"
 NAME = "<script>alert(1)</script>../=1+1"
 MARKUP = "#page :is(img, script, i, a[href='/x']), #page svg a"
 

@@ -16,6 +16,8 @@ _CHROMIUM_OPTIONS = [
     "--enable-unsafe-swiftshader",  # WebGL without a graphics card
 ]
 _HAS_DATA = "(selector) => document.querySelector(selector)?._fullData?.length"
+# The grid lays out its rows a moment before their cells.
+_TABLE_IS_DRAWN = "() => !window['table-grid'] || document.querySelector('.ag-cell')"
 _FITS_THE_WINDOW = "() => document.documentElement.scrollWidth <= innerWidth"
 
 expect.set_options(timeout=_STEP_MILLISECONDS)
@@ -117,6 +119,7 @@ class Visitor:
 
     def faults(self):
         """Serious faults of accessibility, and sideways scrolling at a tablet's width."""
+        self.page.wait_for_function(_TABLE_IS_DRAWN)
         faults = [
             f"{violation['id']}: {node['html'][:200]} {node['failureSummary']}"
             for violation in Axe().run(self.page).response["violations"]

@@ -151,6 +151,7 @@ def test_from_an_invitation_to_a_shared_result_and_no_secret_in_a_log(site, tmp_
         grace.sees("900 cells", timeout=JOB_MILLISECONDS)
         grace.upload("bulk", tmp_path / "bulk.csv")
         grace.sees("of your 800 genes", timeout=JOB_MILLISECONDS)
+        grace.click(re.compile("marker genes"), role="radio")
         grace.start_analysis()
         grace.wait_until_done()
         (cookie,) = grace.context.cookies()

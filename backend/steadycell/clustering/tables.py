@@ -64,7 +64,7 @@ def shown_tables(
     `candidates` names the candidates, in a column of `own_clusters`.
     """
     clusters, labels = as_clusters(sweep.labels[shown]), labels_of(draws, shown)
-    cells = pd.DataFrame({"cell": sweep.annotations.index.astype(str), "cluster": clusters})
+    cells = pd.DataFrame({"cell": sweep.annotations.index, "cluster": clusters})
     cells["stability"] = match_share(clusters.codes, labels)
     pairs = pd.DataFrame(product(clusters.categories, repeat=2), columns=["cluster", "other"])
     shared = [overlaps(clusters.codes, row) for row in labels]

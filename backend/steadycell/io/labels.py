@@ -105,7 +105,7 @@ def named_once(observations: pd.DataFrame, what: str, notes: list[str]) -> pd.Da
     if names != given:
         renamed = [new for old, new in zip(given, names, strict=True) if new != old]
         notes.append(f"Names of {what} repeat. All were kept, and numbered: {some(renamed, 3)}.")
-    return clean_annotations(observations.set_axis(pd.Index(names, dtype=object)))
+    return clean_annotations(observations.set_axis(pd.Index(names, dtype=str)))
 
 
 def is_embedding(shape: tuple[int, ...], n_observations: int) -> bool:
