@@ -43,7 +43,7 @@ def warm_site(kind, workers):
         tempfile.TemporaryDirectory() as folder,
         SITES[kind](Path(folder), workers=workers, warm=True) as site,
     ):
-        wait_for(lambda: site.log.read_text().count("is warm") == workers, 900)
+        wait_for(lambda: site.log.read_text().count("kernels are loaded") == workers, 900)
         yield site
 
 

@@ -136,14 +136,14 @@ def test_a_tissue_can_be_added_from_its_file(library, tmp_path):
 
 
 def test_a_saved_reference_keeps_its_sheet_and_scale(library):
-    sheet = pd.DataFrame({"site": list("ababababab")}, index=EXAMPLE.bulk.columns)
+    sheet = pd.DataFrame({"site/ward": list("ababababab")}, index=EXAMPLE.bulk.columns)
     library.add("../Our blood", annotate(steadycell.read_bulk(EXAMPLE.bulk), sheet), 0.8)
     entry = library.entries()[0]
     assert (entry.title, entry.n_samples, entry.suggested_scale) == ("../Our blood", 10, 0.8)
     assert entry.path(library.folder).parent == library.folder / "facility"
     bulk = library.load("our BLOOD")
     assert_is_the_example(bulk)
-    assert bulk.obs["site"].tolist() == sheet["site"].tolist()
+    assert bulk.obs["site_ward"].tolist() == sheet["site/ward"].tolist()
     assert "suggested scale (λ) is 0.8" in bulk.uns["notes"][0]
     library.suggest_scale("our blood", None)
     assert library.entries()[0].suggested_scale is None

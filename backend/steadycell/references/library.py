@@ -14,6 +14,7 @@ from steadycell.errors import InputError
 from steadycell.files import atomic_path
 from steadycell.genes.species import detect_species
 from steadycell.io.read import read_bulk
+from steadycell.io.write import storable
 from steadycell.references.catalogue import (
     ENTRY_ATTRIBUTE,
     ReferenceEntry,
@@ -133,8 +134,9 @@ def _write(entry: ReferenceEntry, bulk: AnnData, path: Path) -> ReferenceEntry:
         raise InputError(f"A reference needs {MIN_SAMPLES} samples or more; this has {bulk.n_obs}.")
     facts = {"downloaded": True, "n_samples": bulk.n_obs, "species": detect_species(bulk.var)}
     entry = entry.model_copy(update=facts)
+    plain = AnnData(bulk.X, obs=storable(bulk.obs), var=bulk.var, uns=dict(bulk.uns))
     with anndata.settings.override(allow_write_nullable_strings=True):
-        bulk.write_h5ad(path, compression="lzf", convert_strings_to_categoricals=False)
+        plain.write_h5ad(path, compression="lzf", convert_strings_to_categoricals=False)
     _label(path, entry)
     return entry
 
