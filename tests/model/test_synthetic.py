@@ -32,6 +32,14 @@ def test_a_cell_is_drawn_alike_with_any_other_cells(simulated):
     assert (whole.counts[cells] != part.counts).nnz <= 2  # Products may differ in the last bit.
 
 
+def test_a_gene_is_drawn_alike_with_any_other_genes(simulated):
+    model, some = simulated[1], np.array([0, 7, 150])
+    whole = model.draw(2, scale=1, seed=0)
+    part = model.draw(2, scale=1, seed=0, columns=model.gene_columns[some])
+    np.testing.assert_array_equal(part.counts.toarray(), whole.counts[:, some].toarray())
+    np.testing.assert_array_equal(part.totals, whole.totals)
+
+
 def test_the_shifts_of_a_sample_are_the_same_at_every_scale(simulated):
     condition = simulated[1].conditions[0]
     half, full = (condition.log_shifts(0, scale, 0)[0] for scale in (0.5, 1.0))

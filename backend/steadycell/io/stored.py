@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from steadycell.errors import InputError
 from steadycell.files import atomic_path
@@ -94,7 +95,7 @@ def load_gene(folder: Path, gene: str) -> np.ndarray:
     if gene not in names:
         raise InputError(f"There is no gene '{gene}' in these cells.")
     column = names.get_loc(gene)
-    totals = load_qc(folder)["total_counts"].to_numpy()
+    totals = pq.read_table(folder / "qc.parquet", columns=["total_counts"])[0].to_numpy()
     counts = np.zeros(len(totals))
     with h5py.File(folder / "counts.h5") as file:
         start, stop = file["X/indptr"][column : column + 2]

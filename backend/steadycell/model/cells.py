@@ -48,11 +48,16 @@ class CellModel:
     other_counts: np.ndarray
 
     def draw(
-        self, log_shifts: np.ndarray, random: np.random.Generator, cells: np.ndarray
+        self,
+        log_shifts: np.ndarray,
+        random: np.random.Generator,
+        cells: np.ndarray,
+        kept: np.ndarray | None = None,
     ) -> Sample:
         """Counts of these cells, with means times exp(`log_shifts`) in each biological sample.
 
-        A cell's counts do not depend on which other cells are drawn.
+        A cell's counts do not depend on which other cells are drawn. `kept` marks the genes to
+        return; the others still count toward the totals.
         """
         n_all, n_genes = len(self.design), len(self.theta)
         cell_keys = random.integers(2**32, size=n_all, dtype=np.uint32)[cells]
@@ -82,10 +87,13 @@ class CellModel:
                 sizes[1:][genes],
                 totals,
             )
-            rows += tile_rows[:written].data
-            counts += tile_counts[:written].data
+            entries = slice(None) if kept is None else kept[genes].repeat(sizes[1:][genes])
+            rows += tile_rows[:written][entries].data
+            counts += tile_counts[:written][entries].data
+        sizes = sizes if kept is None else sizes[np.append(True, kept)]
         arrays = (np.frombuffer(counts, np.int32), np.frombuffer(rows, np.int32))
-        matrix = sparse.csc_array((*arrays, sizes.cumsum(dtype=np.int32)), (len(cells), n_genes))
+        starts = sizes.cumsum(dtype=np.int32)
+        matrix = sparse.csc_array((*arrays, starts), (len(cells), len(starts) - 1))
         return Sample(matrix, np.maximum(totals, 1))
 
 

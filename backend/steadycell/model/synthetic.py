@@ -95,16 +95,31 @@ class Model:
         )
 
     def draw(
-        self, index: int, *, scale: float, seed: int, cells: np.ndarray | None = None
+        self,
+        index: int,
+        *,
+        scale: float,
+        seed: int,
+        cells: np.ndarray | None = None,
+        columns: np.ndarray | None = None,
     ) -> Sample:
-        """The counts of sample `index` (from 0), for the cells at these increasing positions."""
-        parts = self.draw_conditions(index, scale=scale, seed=seed, cells=cells)
+        """The counts of sample `index` (from 0), for the cells at these increasing positions.
+
+        `columns` keeps only the genes that have those positions in the data.
+        """
+        parts = self.draw_conditions(index, scale=scale, seed=seed, cells=cells, columns=columns)
         if len(parts) == 1:
             return parts[0]
         return _interleave(parts, [part.rows[part.among(cells)] for part in self.conditions])
 
     def draw_conditions(
-        self, index: int, *, scale: float, seed: int, cells: np.ndarray | None = None
+        self,
+        index: int,
+        *,
+        scale: float,
+        seed: int,
+        cells: np.ndarray | None = None,
+        columns: np.ndarray | None = None,
     ) -> list[Sample]:
         """As `draw`, with each condition's cells apart, which saves a copy."""
         return [
@@ -112,6 +127,7 @@ class Model:
                 condition.log_shifts(index, scale, seed),
                 np.random.default_rng([seed, index, _COUNTS, number]),
                 condition.among(cells),
+                None if columns is None else np.isin(self.gene_columns, columns),
             )
             for number, condition in enumerate(self.conditions)
         ]

@@ -11,7 +11,7 @@ from steadycell.plots.style import INK, MUTED, PALETTE, SEQUENTIAL, colour, plai
 
 # Plotly works out a colour for each point in JavaScript, which is slow for 100,000 of them.
 # A few layers of one colour each draw at once, and put the unusual values on top.
-_SHADES = 12
+_SHADES = 24
 _LONGEST_LEGEND_NAME = 28
 _MOST_NAMES_ON_MAP = 60
 

@@ -21,8 +21,7 @@ def embedding(study: Study, query: queries.Embedding) -> pd.DataFrame:
 def projection(study: Study, query: queries.Projection) -> pd.DataFrame:
     model, scale = study.model, study.scale_or_default(query.scale)
     fixed, genes = _fixed_embedding(study)
-    drawn = model.draw(query.sample - 1, scale=scale, seed=study.parameters.seed)
-    drawn = drawn.select(genes=np.searchsorted(model.gene_columns, genes))
+    drawn = model.draw(query.sample - 1, scale=scale, seed=study.parameters.seed, columns=genes)
     return _points(study, fixed.project(drawn))
 
 
@@ -43,9 +42,10 @@ def expression(study: Study, query: queries.Expression) -> pd.DataFrame:
         reason = model.left_out.set_index("gene")["reason"][gene]
         raise InputError(f"{gene} was left out of the analysis. {reason}")
     for number in range(query.first, query.first + query.samples):
-        drawn = model.draw(number - 1, scale=scale, seed=study.parameters.seed)
-        position = int(np.searchsorted(model.gene_columns, column))
-        table[f"sample_{number:03d}"] = _normalised(drawn, position)
+        drawn = model.draw(
+            number - 1, scale=scale, seed=study.parameters.seed, columns=np.array([column])
+        )
+        table[f"sample_{number:03d}"] = _normalised(drawn, 0)
     return table
 
 

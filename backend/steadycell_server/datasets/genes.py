@@ -36,7 +36,12 @@ def gene_values(folder: Path, gene: str) -> pd.DataFrame:
             raise InputError(f"The cells have no gene named '{gene}'.")
         gene = names[lowered.index(gene.strip().lower())]
     values = load_gene(folder, gene).astype(np.float32)
-    return pd.DataFrame({"cell": load_qc(folder).index, "value": values})
+    return pd.DataFrame({"cell": _cells(folder), "value": values})
+
+
+@lru_cache(maxsize=4)
+def _cells(folder: Path) -> pd.Index:
+    return load_qc(folder).index
 
 
 @lru_cache(maxsize=8)

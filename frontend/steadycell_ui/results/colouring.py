@@ -14,6 +14,7 @@ from steadycell.result import Result
 from steadycell_ui.browser import api
 from steadycell_ui.components.fields import options
 from steadycell_ui.results.columns import describe_column
+from steadycell_ui.results.fetch import gene_values
 
 _RESULT_COLUMNS = (
     "cluster",
@@ -53,7 +54,7 @@ def real_expression(job: Mapping[str, Any], result: Result, gene: str) -> pd.Ser
     if job["cells_b"]:
         values = result.view("expression", gene=gene, samples=0).set_index("cell")["real"]
     else:
-        values = api().job_gene_values(job["id"], gene).set_index("cell")["value"]
+        values = gene_values(job["id"], gene).set_index("cell")["value"]
     return values.rename(f"{gene} (log-normalised)")
 
 

@@ -13,7 +13,6 @@ from dash import (
     dcc,
     html,
     no_update,
-    set_props,
 )
 
 from steadycell.analyses.parameters import MAX_SAMPLES
@@ -172,8 +171,6 @@ def draw(
     }
     if state == drawn:
         return no_update, no_update, no_update, no_update
-    if chosen != colour or offered != (drawn or {}).get("offered"):
-        set_props("umap-colour", {"data": offered, "value": chosen})
     return cells.figure(_TITLE), state, None, _note(cells)
 
 
@@ -186,6 +183,12 @@ def _note(cells: CellMap) -> Any:
     return cells.refusal and quiet(cells.refusal)
 
 
+# Set from `draw`, this would call it again before its answer is taken, and slow answers never are.
+clientside_callback(
+    "({ offered, colour }) => { steadycell.set('umap-colour', { data: offered, value: colour }); }",
+    Input("umap-drawn", "data"),
+    prevent_initial_call=True,
+)
 clientside_callback(
     "(gene) => { steadycell.set('picked-gene', { data: gene }); }",
     Input("umap-gene", "value"),

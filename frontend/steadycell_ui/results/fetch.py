@@ -38,6 +38,11 @@ def load_result(job: str) -> Result:
     return replace(fetched, tables=LazyTables(fetched.tables, table), viewer=view)
 
 
+def gene_values(job: str, gene: str) -> pd.DataFrame:
+    """Only after `load_result`, which checks the caller's access."""
+    return _cached((job, "gene", gene), lambda: api().job_gene_values(job, gene))
+
+
 def _cached(key: Hashable, fetch: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     with _lock:
         frame = _frames.get(key)
