@@ -7,6 +7,7 @@ from scipy.optimize import brentq
 from scipy.spatial import KDTree
 
 from steadycell.clustering.graph import fuzzy_graph, shared_neighbour_graph
+from steadycell.clustering.neighbourhoods import Neighbourhoods
 from steadycell.clustering.neighbours import EXACT_CELLS, approximation_notes, nearest
 
 
@@ -33,6 +34,23 @@ def test_distances_match_scipy(n_points, n_dimensions, k, with_queries):
     np.testing.assert_allclose(distances, expected, atol=1e-5)
     apart = np.linalg.norm(points[found] - queries[:, None], axis=2)
     np.testing.assert_allclose(apart, expected, atol=1e-5)
+
+
+@given(st.integers(20, 600), st.integers(5, 100), st.floats(0.3, 0.95), st.booleans())
+def test_a_subsamples_neighbours_match_scipy(n_points, k, fraction, fewer_than_planned):
+    random = np.random.default_rng(n_points)
+    # Whole numbers make ties and identical cells.
+    points = random.normal(0, 2, (n_points, 3)).round()
+    drawn = random.permutation(n_points)[: round(n_points * fraction / (1 + fewer_than_planned))]
+    cells, found, distances = Neighbourhoods.of(points, k, fraction).among(drawn)
+    np.testing.assert_array_equal(np.sort(cells), np.sort(drawn))
+    kept = points[cells]
+    expected = KDTree(kept).query(kept, min(k, len(kept)))[0]
+    np.testing.assert_allclose(distances, expected, atol=1e-5)
+    apart = np.linalg.norm(kept[found] - kept[:, None], axis=2)
+    np.testing.assert_allclose(apart, expected, atol=1e-5)
+    np.testing.assert_array_equal(found[:, 0], np.arange(len(kept)))
+    assert (np.diff(np.sort(found)) > 0).all()
 
 
 def test_identical_cells_head_their_own_rows_and_keep_the_graphs_sparse():

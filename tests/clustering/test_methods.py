@@ -50,10 +50,10 @@ def test_leiden_on_the_fuzzy_graph_does_as_well_as_scanpys(oracle, seurat_pcs):
     graph = fuzzy_graph(*nearest(seurat_pcs, 15))
     for name, theirs in oracle("subsample/sweep_reference_labels.csv.gz", index_col=0).items():
         resolution = float(re.search(r"\d\.\d", name)[0])
-        ours = communities(graph, "leiden", resolution, np.random.default_rng(0))
+        # Single starts spread over 0.005, scanpy's among them, so the median is compared.
+        ours = ranked_starts(graph, "leiden", resolution, np.random.default_rng(0), 21)[10]
         reached = [modularity(graph, labels, resolution) for labels in (ours, theirs.to_numpy())]
-        assert reached[0] == pytest.approx(reached[1], abs=0.003)
-        assert reached[0] >= reached[1] - 0.002
+        assert -0.001 <= reached[0] - reached[1] <= 0.003
 
 
 @pytest.mark.parametrize("method", GRAPH_METHODS)

@@ -56,12 +56,12 @@ def _improve(
 ) -> float:
     """One pass through all levels. Changes `labels` in place; the gain is in units of weight."""
     n_nodes = len(labels)
-    gain = _move_nodes(*graph, labels, penalty, _shuffled(n_nodes, rng), False)
+    gain = _move_nodes(*graph, labels, penalty, _shuffled(rng.random(n_nodes)), False, None)
     parts = labels
     if method in ("slm", "leiden"):
         parts = np.arange(n_nodes, dtype=np.int32)
-        inside = _edges_inside(*graph, labels)
-        _move_nodes(*inside, parts, penalty, _shuffled(n_nodes, rng), method == "leiden")
+        queue = _shuffled(rng.random(n_nodes))
+        _move_nodes(*graph, parts, penalty, queue, method == "leiden", labels)
     n_parts = int(parts.max()) + 1
     if n_parts == n_nodes:
         return gain
@@ -70,14 +70,17 @@ def _improve(
     above = _improve(Graph(*_merge(*graph, parts, n_parts)), merged_labels, method, penalty, rng)
     labels[:] = merged_labels[parts]
     if above and method == "louvain_refined":
-        gain += _move_nodes(*graph, labels, penalty, _shuffled(n_nodes, rng), False)
+        gain += _move_nodes(*graph, labels, penalty, _shuffled(rng.random(n_nodes)), False, None)
     return gain + above
 
 
-def _shuffled(n_nodes: int, rng: np.random.Generator) -> np.ndarray:
-    order = np.arange(n_nodes)
-    for first in range(0, n_nodes, _RUN):
-        rng.shuffle(order[first : first + _RUN])
+@njit(cache=True, nogil=True)
+def _shuffled(uniform: np.ndarray) -> np.ndarray:
+    order = np.empty(len(uniform), np.uint32)
+    for node in range(len(uniform)):
+        place = node - int(uniform[node] * (node % _RUN + 1))
+        order[node] = order[place]
+        order[place] = node
     return order
 
 
@@ -91,10 +94,11 @@ def _move_nodes(
     penalty: float,
     queue: np.ndarray,
     only_lone_nodes: bool,
+    within: np.ndarray | None,
 ) -> float:
     """Move each node to its best community, revisiting only the neighbours of nodes that moved.
 
-    Returns the gain.
+    Given the coarser labels `within`, nodes join only those that share theirs. Returns the gain.
     """
     n_nodes = len(labels)
     volume = np.zeros(n_nodes)
@@ -112,7 +116,7 @@ def _move_nodes(
     met = np.empty(n_nodes + 1, np.uint32)
     queued = np.ones(n_nodes, np.bool_)
     head, n_queued, gained = 0, n_nodes, 0.0
-    for _ in range(_VISITS * n_nodes):
+    for visit in range(_VISITS * n_nodes):
         if not n_queued:
             break
         node = queue[head]
@@ -120,16 +124,23 @@ def _move_nodes(
         n_queued -= 1
         queued[node] = False
         own = labels[node]
-        if only_lone_nodes and size[own] > 1:
-            continue
+        cost = strength[node] * penalty
+        if size[own] > 1:
+            if only_lone_nodes:
+                continue
+            # Most nodes lie deep in their community, which one quick sum shows.
+            if visit < n_nodes and _inward_pull(
+                indptr[node], indptr[node + 1], indices, weights, labels, own
+            ) >= cost * (volume[own] - strength[node]):
+                continue
         n_met = np.uint64(0)
         for edge in range(indptr[node], indptr[node + 1]):
             linked = np.uint32(labels[indices[edge]])
             met[n_met] = linked
-            n_met += np.uint64(link[linked] == 0)
-            link[linked] += weights[edge]
+            allowed = within is None or within[indices[edge]] == within[node]
+            n_met += np.uint64(allowed & (link[linked] == 0))
+            link[linked] += weights[edge] * allowed
         volume[own] -= strength[node]
-        cost = strength[node] * penalty
         staying = link[own] - cost * volume[own]
         best, best_gain = own, staying + 1e-9
         for position in range(n_met):
@@ -154,7 +165,8 @@ def _move_nodes(
         if not only_lone_nodes:
             for edge in range(indptr[node], indptr[node + 1]):
                 other = indices[edge]
-                if not queued[other] and labels[other] != best:
+                allowed = within is None or within[other] == within[node]
+                if allowed and not queued[other] and labels[other] != best:
                     queued[other] = True
                     queue[(head + n_queued) % n_nodes] = other
                     n_queued += 1
@@ -167,23 +179,15 @@ def _move_nodes(
     return gained
 
 
-@njit(cache=True, nogil=True)
-def _edges_inside(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    weights: np.ndarray,
-    strength: np.ndarray,
-    labels: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    new_indptr = np.zeros_like(indptr)
-    new_indices, new_weights = np.empty_like(indices), np.empty_like(weights)
-    end = 0
-    for node in range(len(labels)):
-        for edge in range(indptr[node], indptr[node + 1]):
-            new_indices[end], new_weights[end] = indices[edge], weights[edge]
-            end += labels[indices[edge]] == labels[node]
-        new_indptr[node + 1] = end
-    return new_indptr, new_indices[:end], new_weights[:end], strength
+@njit(cache=True, nogil=True, fastmath=True)
+def _inward_pull(
+    start: int, end: int, indices: np.ndarray, weights: np.ndarray, labels: np.ndarray, own: int
+) -> float:
+    """The weight of a node's edges into its community, less that of its others."""
+    pull = np.float32(0)
+    for edge in range(start, end):
+        pull += weights[edge] if labels[indices[edge]] == own else -weights[edge]
+    return pull
 
 
 @njit(cache=True, nogil=True)

@@ -19,7 +19,8 @@ def split_by_depth(sample: Sample, clusterings: np.ndarray) -> np.ndarray:
     """For each row of labels: do two of its clusters differ in depth, and not in their genes?"""
     counts = sample.counts[:, variable_genes(sample.counts, VARIABLE_GENES)].tocsr().astype(float)
     depths = np.maximum(sample.totals, 1)
-    squares = sparse.csr_array((counts.data**2, counts.indices, counts.indptr), counts.shape)
+    squares = counts.copy()
+    squares.data *= counts.data / depths.repeat(np.diff(counts.indptr))
     return np.array([_any_pair(counts, squares, depths, labels) for labels in clusterings])
 
 
@@ -32,8 +33,9 @@ def _any_pair(
     spreads = members @ np.square(log_depths - centres[labels])
     within = np.sqrt((spreads[:, None] + spreads) / (sizes[:, None] + sizes))
     pairs = np.argwhere(centres[:, None] - centres > _DEPTH_GAP * within + 1e-9)
-    sums = (members @ counts).toarray()
-    square_sums = (members @ sparse.diags_array(1 / depths) @ squares).toarray()
+    if not len(pairs):
+        return False
+    sums, square_sums = (members @ counts).toarray(), (members @ squares).toarray()
     totals = members @ depths
     return any(
         not _genes_differ(sums[pair], square_sums[pair], totals[pair], sizes[pair].sum())

@@ -1,7 +1,6 @@
 """What `subsample` keeps of all the cells."""
 
-import numpy as np
-
+from steadycell.clustering.neighbourhoods import Neighbourhoods
 from steadycell.clustering.sweep import Sweep
 from steadycell.records import record
 
@@ -14,7 +13,7 @@ class Prepared:
     the seed. `embeddings` names the file's integrated embeddings other than the one in use.
     """
 
-    points: np.ndarray
+    neighbourhoods: Neighbourhoods
     embedding: str
     sweep: Sweep
     other_starts: Sweep

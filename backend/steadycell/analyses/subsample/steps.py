@@ -17,7 +17,7 @@ from steadycell.clustering.annotations import (
 from steadycell.clustering.communities import REAL_STARTS, ranked_starts
 from steadycell.clustering.depth import split_by_depth
 from steadycell.clustering.graph import Graph, fuzzy_graph
-from steadycell.clustering.neighbours import nearby_order, nearest
+from steadycell.clustering.neighbourhoods import Neighbourhoods
 from steadycell.clustering.pca import principal_components
 from steadycell.clustering.pipeline import by_size
 from steadycell.clustering.sweep import Sweep, among_all, compact, subsample
@@ -35,8 +35,9 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     cells = inputs.cells
     embedding = parameters.embedding or default_embedding(cells.obsm) or COUNTS
     points = _points(cells, embedding, parameters.n_pcs)
-    order = nearby_order(points)
-    graph, positions = _graph(points[order], parameters), np.argsort(order)
+    neighbourhoods = Neighbourhoods.of(points, parameters.n_neighbors, parameters.fraction)
+    order, *neighbours = neighbourhoods.among(np.arange(len(points)))
+    graph, positions = fuzzy_graph(*neighbours), np.argsort(order)
     best, others = [], []
     for resolution in parameters.resolutions:
         context.checkpoint()
@@ -47,7 +48,7 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
     annotations = scored_annotations(cells.obs, parameters.group_by, parameters.sample_by)
     by_depth = split_by_depth(Sample.of(cells), np.array(best))
     return Prepared(
-        points=points,
+        neighbourhoods=neighbourhoods,
         embedding=embedding,
         sweep=Sweep(compact(best), by_depth, annotations),
         other_starts=Sweep(compact(others), by_depth.repeat(REAL_STARTS - 1), annotations[[]]),
@@ -56,15 +57,16 @@ def prepare(inputs: Inputs, parameters: Parameters, context: Context) -> Prepare
 
 
 def draw_seconds(prepared: Prepared, parameters: Parameters) -> float:
-    return _SECONDS_A_CELL_AND_RESOLUTION * len(prepared.points) * (len(parameters.resolutions) + 2)
+    n_cells = len(prepared.neighbourhoods.points)
+    return _SECONDS_A_CELL_AND_RESOLUTION * n_cells * (len(parameters.resolutions) + 1)
 
 
 def run_block(prepared: Prepared, parameters: Parameters, indices: Sequence[int]) -> Draws:
-    draws, n_cells = {}, len(prepared.points)
+    draws, n_cells = {}, len(prepared.neighbourhoods.points)
     for index in indices:
         cells = subsample(n_cells, parameters.fraction, [parameters.seed, index, _CELLS])
-        cells = cells[nearby_order(prepared.points[cells])]
-        graph = _graph(prepared.points[cells], parameters)
+        cells, *neighbours = prepared.neighbourhoods.among(cells)
+        graph = fuzzy_graph(*neighbours)
         seed = [parameters.seed, index, _LEIDEN]
         found = [_leiden(graph, resolution, seed, 1)[0] for resolution in parameters.resolutions]
         labels = among_all(compact(found), cells, n_cells)
@@ -85,10 +87,6 @@ def _points(cells: AnnData, embedding: str, n_pcs: int | None) -> np.ndarray:
             f"out with a subset, or choose another embedding: '{COUNTS}' computes PCs anew."
         )
     return points
-
-
-def _graph(points: np.ndarray, parameters: Parameters) -> Graph:
-    return fuzzy_graph(*nearest(points, parameters.n_neighbors))
 
 
 def _leiden(graph: Graph, resolution: float, seed: list[int], n_starts: int) -> list[np.ndarray]:

@@ -65,16 +65,17 @@ def _answer(resolutions: pd.DataFrame) -> str:
 
 
 def _space(prepared: Prepared) -> str:
-    n_dimensions = prepared.points.shape[1]
+    n_dimensions = prepared.neighbourhoods.points.shape[1]
     if prepared.embedding == COUNTS:
         return f"{n_dimensions} PCs of up to {VARIABLE_GENES:,} scaled, variable genes"
     return f"{n_dimensions} dimensions of the file's embedding '{prepared.embedding}'"
 
 
 def _methods(prepared: Prepared, parameters: Parameters, n_draws: int, shown: float) -> str:
+    n_cells = len(prepared.neighbourhoods.points)
     return (
         "Stability under subsampling was assessed as in scstability, by the cluster-wise Jaccard "
-        f"index of Hennig (2007). The {len(prepared.points):,} cells were clustered in "
+        f"index of Hennig (2007). The {n_cells:,} cells were clustered in "
         f"{_space(prepared)}, by Leiden on a UMAP-weighted graph of {parameters.n_neighbors} "
         f"nearest neighbours, at resolutions {', '.join(f'{r:g}' for r in parameters.resolutions)}"
         f"; the best of {REAL_STARTS} starts by modularity was the reference. In each of {n_draws} "
