@@ -32,10 +32,15 @@ def peak_megabytes():
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-def timed_analysis(analysis, files, **settings):
-    """From files to a result, in a fresh process with its kernels loaded."""
+def in_fresh_process(function, *arguments):
+    """So that the memory of earlier work does not count."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_timed_here, analysis, files, settings).result()
+        return pool.submit(function, *arguments).result()
+
+
+def timed_analysis(analysis, files, **settings):
+    """From files to a result, with the kernels loaded."""
+    return in_fresh_process(_timed_here, analysis, files, settings)
 
 
 def _timed_here(analysis, files, settings):

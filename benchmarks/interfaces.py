@@ -18,17 +18,16 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.datasets import simulated_files, tenx_folder
-from benchmarks.harness import report
+from benchmarks.harness import in_fresh_process, report
 from tests.serving import STEADYCELL, serving
 
 WORKERS = 2
 # Cells: cell types, counts in a cell, bulk samples, and synthetic samples. All have 20,000 genes.
 CASES = {
-    500: (2, 20_000, 3, 40),
-    5_000: (40, 1_500, 800, 40),
-    10_000: (10, 2_500, 44, 10),
-    50_000: (2, 1_500, 3, 10),
-    100_000: (10, 2_500, 44, 10),
+    500: (2, 20_000, 3, 20),
+    5_000: (40, 1_500, 800, 20),
+    50_000: (2, 1_500, 3, 2),
+    100_000: (10, 2_500, 44, 2),
 }
 QUESTIONS = {
     "de": ("de", {"group_by": "cell_type", "groups": ["type_1", "type_2"]}),
@@ -46,7 +45,10 @@ class Case:
         n_types, depth, bulk_samples, usual_samples = CASES[n_cells]
         self.n_cells, self.samples, self.rows = n_cells, samples or usual_samples, []
         self.cells, self.bulk = simulated_files(n_cells, 20_000, n_types, depth, bulk_samples)
-        self.wanted = lambda step: not steps or step in steps
+        self.steps = steps
+
+    def wanted(self, step):
+        return not self.steps or step in self.steps
 
     def files(self):
         if self.wanted("read"):
@@ -83,10 +85,12 @@ class Case:
 def watch_memory(row, finished):
     """The largest resident size of any one process at work."""
     own = psutil.Process()
-    while not finished.wait(0.1):
+    while True:
         for process in [own] * (row["interface"] == "library") + own.children(recursive=True):
             with suppress(psutil.Error):
                 row["peak MB"] = max(row["peak MB"], process.memory_info().rss >> 20)
+        if finished.wait(0.1):
+            return
 
 
 def library(case, folder):
@@ -178,6 +182,12 @@ def browser(case, folder):
 INTERFACES = {"library": library, "cli": cli, "rest": rest, "browser": browser}
 
 
+def run(interface, case):
+    with tempfile.TemporaryDirectory() as folder:
+        INTERFACES[interface](case, Path(folder))
+    return case.rows
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, nargs="+", choices=CASES, default=list(CASES))
@@ -188,9 +198,7 @@ def main():
     for n_cells in chosen.cells:
         case = Case(n_cells, chosen.samples, chosen.steps)
         for name in chosen.interfaces:
-            with tempfile.TemporaryDirectory() as folder:
-                INTERFACES[name](case, Path(folder))
-        rows += case.rows
+            rows += in_fresh_process(run, name, case)
     report("interfaces", rows)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from steadycell import records
 from steadycell.analyses import ALGORITHM_VERSION
 
 T = TypeVar("T")
-_KEPT_IN_MEMORY = 8
+_KEPT_IN_MEMORY = 12
 _recent: dict[str, Any] = {}
 
 
@@ -22,11 +22,16 @@ _recent: dict[str, Any] = {}
 class Context:
     """`checkpoint` is called between steps of long work, and raises `CancelledError` to stop it.
 
-    With no `cache` folder, the last few values stay in this process's memory.
+    With no `cache` folder, the last few values stay in this process's memory. What comes from
+    a bulk goes to `bulk_cache` if there is one, so that it can be deleted with that bulk.
     """
 
     cache: Path | None = None
     checkpoint: Callable[[], None] = field(default=lambda: None)
+    bulk_cache: Path | None = None
+
+    def of_bulk(self) -> "Context":
+        return replace(self, cache=self.bulk_cache or self.cache)
 
     def cached(self, kind: str, depends_on: tuple[Any, ...], compute: Callable[[], T]) -> T:
         """The value of `compute`, which must be a function of `depends_on` alone."""

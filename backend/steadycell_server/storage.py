@@ -66,8 +66,8 @@ class Storage:
     def annotation_table(self, dataset: str, work: str) -> Path:
         return self.dataset(dataset) / "tables" / work
 
-    def cache(self, *cells: str) -> Path:
-        return self.root / "cache" / "-".join(cells)
+    def cache(self, *datasets: str) -> Path:
+        return self.root / "cache" / "-".join(datasets)
 
     def caches_of(self, dataset: str) -> list[Path]:
         return list((self.root / "cache").glob(f"*{dataset}*"))

@@ -150,6 +150,9 @@ def test_others_can_neither_read_nor_change(facility, signed_in):
     # The owner goes first: it shows that these calls reach data, and fills the dashboard's cache.
     with browser_of(facility, facility.owner) as browser:
         assert len(leaks(page_calls(browser, facility))) >= 12
+    # One of the owner's calls started a job, whose progress would look like a change.
+    for job in facility.owner.client.jobs():
+        facility.owner.client.wait(job["id"])
     share = facility.owner.client.share("jobs", facility.job)
     before = holdings(facility)
 

@@ -145,6 +145,18 @@ def test_a_second_question_reuses_the_fit_made_at_upload(bench, lab):
     assert after == fits
 
 
+def test_a_bulks_fit_is_reused_and_goes_with_that_bulk(bench, lab):
+    def fits(kind):
+        return {path.stat().st_ino for path in bench.storage.root.glob(f"cache/*/{kind}-*.npz")}
+
+    lab.run()
+    first = fits("bulk")
+    lab.run(groups=["type_2", "type_3"])
+    assert len(first) == 1 and fits("bulk") == first
+    lab.client.delete_dataset(lab.bulk, with_results=True)
+    assert not fits("bulk") and fits("marginals")
+
+
 def test_views_and_exports_equal_the_librarys(bench, lab, files, tmp_path):
     job = lab.run()
     served = lab.client.result(job)

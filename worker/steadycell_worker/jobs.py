@@ -92,10 +92,10 @@ def job_of(step: Step) -> tuple[Job, BaseParameters]:
 
 
 def context_of(step: Step, job: Job) -> Context:
-    inputs = job.by_role
-    return step.context(
-        *(inputs[role].dataset_id for role in ("cells", "cells_b") if role in inputs)
-    )
+    def ids(*roles: str) -> list[str]:
+        return [job.by_role[role].dataset_id for role in roles if role in job.by_role]
+
+    return step.context(*ids("cells", "cells_b"), bulks=ids("bulk", "bulk_b"))
 
 
 def prepared_of(step: Step, job: Job) -> shape.Job:

@@ -1,6 +1,6 @@
 """What a kind of work is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import TypeVar
@@ -32,10 +32,11 @@ class Step:
         if self.lost.is_set():
             raise CancelledError
 
-    def context(self, *cells: str) -> Context:
+    def context(self, *cells: str, bulks: Sequence[str] = ()) -> Context:
         """Fits are cached beside the data sets they come from, and are deleted with them."""
-        self.cached.update(cells)
-        return Context(self.site.storage.cache(*cells), self.checkpoint)
+        self.cached.update(cells, bulks)
+        cache = self.site.storage.cache
+        return Context(cache(*cells), self.checkpoint, cache(*cells, *bulks))
 
     def load(self, model: type[RowType], row_id: str | None) -> RowType:
         with self.site.db.read() as db:

@@ -187,7 +187,7 @@ def _inward_pull(
     pull = np.float32(0)
     for edge in range(start, end):
         pull += weights[edge] if labels[indices[edge]] == own else -weights[edge]
-    return pull
+    return float(pull)
 
 
 @njit(cache=True, nogil=True)

@@ -18,6 +18,8 @@ _LARGEST_SHAPIRO_COHORT = 200
 _MIN_CPM = 1.0
 _MIN_OWN_GENES = 5
 _NEIGHBOURS = 101
+# So many values fit the processor's cache.
+_CACHED_VALUES = 2**15
 
 
 @record
@@ -133,13 +135,17 @@ def _choose_pseudo_counts(cpm: np.ndarray, codes: np.ndarray, freedom: int) -> n
     if freedom + 1 < SMALL_COHORT:
         return np.full(cpm.shape[1], _SMALL_COHORT_PSEUDO_COUNT)
 
-    def misfit(pseudo_count: float) -> np.ndarray:
-        residuals = _centre(np.log(cpm + pseudo_count), codes)
+    def misfit(block: np.ndarray, pseudo_count: float) -> np.ndarray:
+        residuals = _centre(np.log(block + pseudo_count), codes)
         if len(cpm) > _LARGEST_SHAPIRO_COHORT:
             return anderson_darling(residuals)
         return -shapiro_wilk(residuals)
 
-    return PSEUDO_COUNTS[np.argmin([misfit(value) for value in PSEUDO_COUNTS], axis=0)]
+    best = [
+        np.argmin([misfit(block, value) for value in PSEUDO_COUNTS], axis=0)
+        for block in np.array_split(cpm, 1 + cpm.size // _CACHED_VALUES, axis=1)
+    ]
+    return PSEUDO_COUNTS[np.concatenate(best)]
 
 
 def _fit_spread(

@@ -71,10 +71,12 @@ def fit_model(
     whole = LabelFreeFit.of(Sample.of(cells), context)
     expressed = whole.expressed()
     genes = most_variable(whole.sample, expressed, parameters.genes)
-    first_bulk, notes = _fit_reference(cells, whole.sample, bulk, genes, parameters)
+    first_bulk, notes = _fit_reference(cells, whole.sample, bulk, genes, parameters, context)
     bulks = [first_bulk, first_bulk]
     if bulk_b is not None:
-        bulks[1], second_notes = _fit_reference(cells, whole.sample, bulk_b, genes, parameters)
+        bulks[1], second_notes = _fit_reference(
+            cells, whole.sample, bulk_b, genes, parameters, context
+        )
         notes += [f"Second bulk: {note}" for note in second_notes]
 
     group_codes, condition_codes = _codes(groups, cells.n_obs), _codes(conditions, cells.n_obs)
@@ -114,9 +116,15 @@ def _fit_reference(
     bulk: AnnData,
     genes: np.ndarray,
     parameters: SyntheticParameters,
+    context: Context,
 ) -> tuple[BulkModel, list[str]]:
     pairing = pair_bulk(cells.var, sample, bulk, parameters.bulk_group_by, parameters.bulk_group)
-    return fit_bulk(pairing.values, pairing.groups, pairing.pseudo_bulk, genes), pairing.notes
+    values, groups, pseudo_bulk = pairing.values, pairing.groups, pairing.pseudo_bulk
+    depends_on = (values, groups.samples, groups.codes, groups.closest, pseudo_bulk, genes)
+    model = context.of_bulk().cached(
+        "bulk", depends_on, lambda: fit_bulk(values, groups, pseudo_bulk, genes)
+    )
+    return model, pairing.notes
 
 
 def _gene_table(var: pd.DataFrame, bulks: list[BulkModel]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ _LOG_OMEGA_RANGE = (-12.0, 12.0)
 def draw_log_omega(bulk: BulkModel, random: np.random.Generator) -> np.ndarray:
     """log ω = log(1 + (1 + c / y)(e^δ − 1)), with each δ truncated so that ω is positive."""
     n_genes = len(bulk.sd)
-    own_sd = np.sqrt(np.maximum(1 - (bulk.factors**2).sum(axis=0), 0))
+    own_sd = np.sqrt(np.maximum(1 - np.einsum("sg,sg->g", bulk.factors, bulk.factors), 0))
     normals = own_sd * random.standard_normal(n_genes)
     normals += random.standard_normal(len(bulk.factors)) @ bulk.factors
     sd = np.maximum(bulk.sd, 1e-12)
