@@ -109,7 +109,9 @@ class Result:
 
     def to_adata(self, adata: "AnnData") -> "AnnData":
         """A copy of `adata` with per-cell results in `obs` and all other tables in `uns`."""
-        return import_module("steadycell.views.write_back").write_back(self, adata)
+        annotated = adata.copy()
+        import_module("steadycell.views.write_back").write_back(self, annotated)
+        return annotated
 
     def save(self, folder: str | Path) -> None:
         """Write each table as CSV, and the answer, settings and notes as `result.json`."""

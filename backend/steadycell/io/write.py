@@ -1,19 +1,24 @@
 """A synthetic sample as a file that Seurat and scanpy open."""
 
 import gzip
-import io
 import zipfile
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import IO, Any, Literal
 
 import anndata
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 from anndata import AnnData
 from scipy import sparse
-from scipy.io import mmwrite
 
 from steadycell.files import atomic_path
 from steadycell.spreadsheets import csv_bytes
+
+_CELLS_AT_ONCE = 1000
+Writer = Callable[[Any], object]
 
 
 def write_sample(adata: AnnData, path: Path, format: Literal["h5ad", "10x"]) -> None:
@@ -25,12 +30,13 @@ def write_sample(adata: AnnData, path: Path, format: Literal["h5ad", "10x"]) -> 
         _write_h5ad(adata, path)
     elif path.suffix == ".zip":
         with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-            for name, content in _tenx_files(adata).items():
-                archive.writestr(name, content)
+            for name, write in _tenx_files(adata).items():
+                with archive.open(name, "w", force_zip64=True) as member:
+                    _write_member(name, member, write)
     else:
-        for name, content in _tenx_files(adata).items():
-            with atomic_path(path / name) as temporary:
-                temporary.write_bytes(content)
+        for name, write in _tenx_files(adata).items():
+            with atomic_path(path / name) as temporary, temporary.open("wb") as file:
+                _write_member(name, file, write)
 
 
 def _write_h5ad(adata: AnnData, path: Path) -> None:
@@ -57,22 +63,42 @@ def storable(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(None)
 
 
-def _tenx_files(adata: AnnData) -> dict[str, bytes]:
-    matrix = io.BytesIO()
-    mmwrite(matrix, sparse.csr_array(adata.X).T, field="integer", symmetry="general")
+def _tenx_files(adata: AnnData) -> dict[str, Writer]:
+    def text(lines: Iterable[str]) -> Writer:
+        return lambda file: file.write("".join(f"{line}\n" for line in lines).encode())
+
     symbols = adata.var_names.to_series()
     ids = adata.var.get("gene_id", symbols).astype(object).fillna("")
-    features = (
-        f"{gene_id or symbol}\t{symbol}\tGene Expression\n"
-        for gene_id, symbol in zip(ids, symbols, strict=True)
-    )
-    texts = {
-        "matrix.mtx.gz": matrix.getvalue(),
-        "features.tsv.gz": "".join(features).encode(),
-        "barcodes.tsv.gz": "".join(f"{name}\n" for name in adata.obs_names).encode(),
+    files: dict[str, Writer] = {
+        "matrix.mtx.gz": partial(_write_matrix, sparse.csr_array(adata.X)),
+        "features.tsv.gz": text(
+            f"{gene_id or symbol}\t{symbol}\tGene Expression"
+            for gene_id, symbol in zip(ids, symbols, strict=True)
+        ),
+        "barcodes.tsv.gz": text(adata.obs_names),
     }
-    files = {name: gzip.compress(text, compresslevel=1, mtime=0) for name, text in texts.items()}
     if len(adata.obs.columns):
         named = adata.obs.rename_axis("barcode").reset_index(allow_duplicates=True)
-        files["annotations.csv"] = csv_bytes(named.loc[:, ~named.columns.duplicated()])
+        table = csv_bytes(named.loc[:, ~named.columns.duplicated()])
+        files["annotations.csv"] = lambda file: file.write(table)
     return files
+
+
+def _write_matrix(counts: sparse.csr_array, file: IO[bytes]) -> None:
+    """Genes × cells, in blocks: SciPy's writer holds the counts several times over."""
+    n_cells, n_genes = counts.shape
+    file.write(b"%%MatrixMarket matrix coordinate integer general\n")
+    file.write(f"{n_genes} {n_cells} {counts.nnz}\n".encode())
+    layout = pyarrow.csv.WriteOptions(include_header=False, delimiter=" ")
+    for first in range(0, n_cells, _CELLS_AT_ONCE):
+        block = counts[first : first + _CELLS_AT_ONCE].astype(int).tocoo()
+        entries = {"gene": block.col + 1, "cell": block.row + first + 1, "count": block.data}
+        pyarrow.csv.write_csv(pa.table(entries), file, layout)
+
+
+def _write_member(name: str, file: IO[bytes], write: Writer) -> None:
+    if not name.endswith(".gz"):
+        write(file)
+        return
+    with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
+        write(packed)

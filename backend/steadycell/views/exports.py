@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pandas as pd
+from anndata import AnnData
 
 from steadycell.analyses.outline import list_choices
 from steadycell.errors import InputError
@@ -49,7 +50,12 @@ def xlsx(study: Study, query: queries.Workbook, result: Result, path: Path) -> N
 
 
 def h5ad(study: Study, query: queries.AnnotatedCells, result: Result, path: Path) -> None:
-    write_sample(write_back(result, study.cells), path, "h5ad")
+    cells = study.cells
+    # The counts are shared: a copy would take more than a worker has to spare.
+    annotated = AnnData(cells.X, cells.obs.copy(), cells.var.copy(), dict(cells.uns))
+    annotated.obsm = dict(cells.obsm)
+    write_back(result, annotated)
+    write_sample(annotated, path, "h5ad")
 
 
 def labels(study: Study, query: queries.Labels, result: Result, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Results written into a copy of the user's own object."""
+"""Results written into the user's own object."""
 
 import json
 
@@ -13,27 +13,25 @@ from steadycell.result import Result
 _GENE_COLUMNS = ("log2_fold_change", "p_adjusted", "support", "verdict", "replication_probability")
 
 
-def write_back(result: Result, adata: AnnData) -> AnnData:
-    annotated = adata.copy()
+def write_back(result: Result, adata: AnnData) -> None:
     for name, values in cell_results(result, adata.obs_names).items():
-        annotated.obs[name] = values
+        adata.obs[name] = values
     genes = result.tables.get("de")
     # With several groups or tests a gene has several rows, which only `uns` can hold.
     if genes is not None and genes["gene"].is_unique:
         by_gene = storable(genes).set_index(genes["gene"].astype(str))
         by_gene = by_gene.reindex(names_as_read(adata.var))
         for column in by_gene.columns.intersection(_GENE_COLUMNS):
-            annotated.var[f"steadycell_{column}"] = by_gene[column].array
+            adata.var[f"steadycell_{column}"] = by_gene[column].array
     tables = {
         name: storable(table.set_axis(table.index.astype(str)))
         for name, table in result.tables.items()
         if name != "cells"
     }
-    annotated.uns[f"steadycell_{result.analysis}"] = {
+    adata.uns[f"steadycell_{result.analysis}"] = {
         **tables,
         "about": json.dumps(result.to_json()),
     }
-    return annotated
 
 
 def cell_results(result: Result, names: pd.Index) -> dict[str, pd.Series]:
