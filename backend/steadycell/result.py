@@ -74,7 +74,7 @@ class Result:
     notes: list[str]
     versions: dict[str, str] = field(default_factory=_versions)
     viewer: Callable[[str, dict[str, Any]], pd.DataFrame] | None = None
-    exporter: Callable[[str, dict[str, Any], Path], object] | None = None
+    exporter: Callable[[str, dict[str, Any], "Result", Path], object] | None = None
 
     def __repr__(self) -> str:
         answer = f"{self.partial_notice} {self.headline}".strip()
@@ -105,7 +105,7 @@ class Result:
         """Write a file: `report`, `xlsx`, `h5ad`, `labels` or `samples`."""
         if self.exporter is None:
             raise InputError(f"The export '{name}' needs the data that this result came from.")
-        self.exporter(name, query, Path(path))
+        self.exporter(name, query, self, Path(path))
 
     def to_adata(self, adata: "AnnData") -> "AnnData":
         """A copy of `adata` with per-cell results in `obs` and all other tables in `uns`."""

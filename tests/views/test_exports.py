@@ -1,5 +1,6 @@
 import html
 import re
+import weakref
 import zipfile
 
 import anndata
@@ -133,3 +134,10 @@ def test_a_gene_that_was_left_out_says_why(genes):
         genes.view("expression", gene=genes.tables["left_out"]["gene"].iloc[0])
     with pytest.raises(steadycell.InputError, match="no gene named 'CD4'"):
         genes.view("expression", gene="CD4")
+
+
+def test_a_dropped_result_lets_go_of_its_data_at_once(folder):
+    result = steadycell.generate(folder / "cells.h5ad", folder / "bulk.csv", samples=1, workers=1)
+    held = weakref.ref(result)
+    del result
+    assert held() is None

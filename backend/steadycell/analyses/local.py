@@ -61,8 +61,7 @@ def run(
             progress(len(draws), parameters.n_draws)
     result = shape.summarise(job, parameters, draws)
     study = Study(job, parameters, lambda: inputs, context, sources or {})
-    result.viewer = study.view
-    result.exporter = lambda name, query, path: study.export(name, query, result, path)
+    result.viewer, result.exporter = study.view, study.export
     if out is not None:
         result.save(out)
     return result

@@ -138,7 +138,7 @@ class JobCalls(Connection):
         )
         result = Result.from_json(values, tables)
         result.viewer = lambda name, query: self.view(job, name, wait=wait, **query)
-        result.exporter = lambda name, query, path: self.export(job, name, path, **query)
+        result.exporter = lambda name, query, _, path: self.export(job, name, path, **query)
         return result
 
     def view(self, job: str, name: str, *, wait: float | None = None, **query: Any) -> pd.DataFrame:

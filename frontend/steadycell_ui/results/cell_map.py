@@ -35,19 +35,23 @@ class CellMap:
     refusal: str | None = None
 
     @classmethod
-    def fetch(cls, job: Mapping[str, Any], result: Result, view: MapView) -> Self:
+    def fetch(
+        cls, job: Mapping[str, Any], result: Result, view: MapView, *, new_gene: bool
+    ) -> Self:
+        """A new gene's synthetic values stay pending, as drawing them slows the recolouring."""
         real = result.view("embedding")
         cells = cls(view, "scale" in result.parameters, real, _values(job, result, view, real))
         if cells.paired:
-            cells._fetch_synthetic(result)
+            cells._fetch_synthetic(result, new_gene)
         return cells
 
-    def _fetch_synthetic(self, result: Result) -> None:
+    def _fetch_synthetic(self, result: Result, new_gene: bool) -> None:
         view, by_gene = self.view, self.view.colour == "gene"
         self.synthetic_values = pd.Series(float("nan"), self.real.index) if by_gene else self.values
         try:
             self.synthetic = result.view("projection", sample=view.sample, scale=view.scale)
-            if by_gene:
+            self.pending = by_gene and new_gene
+            if by_gene and not new_gene:
                 query = {"gene": view.gene, "first": view.sample, "scale": view.scale}
                 self.synthetic_values = result.view("expression", samples=1, **query).iloc[:, -1]
         except PendingError:

@@ -153,7 +153,7 @@ def draw(
         known = [item["value"] for group in offered for item in group["items"]]
         chosen = wanted if wanted in known else next(iter(known), None)
         view = MapView(chosen, gene, cluster, max(int(sample or 1), 1), float(scale))
-        cells = CellMap.fetch(job, result, view)
+        cells = CellMap.fetch(job, result, view, new_gene=bool(drawn) and newly_picked)
     except PendingError:
         ask_again("umap-timer", ticks)
         text = "Laying out the map of your cells. The other results do not wait for it."
