@@ -29,6 +29,7 @@ PAINTED = """async () => {
     await frame();
     await frame();
 }"""
+IDLE = "() => !document.querySelector('[data-dash-is-loading], .mantine-Loader-root')"
 FIRST_SCREEN = "shows('intervals', 'Adjusted') && shows('volcano', 'Adjusted')"
 
 
@@ -43,7 +44,7 @@ def rest(visitor):
     """Let the page finish whatever the last step set off."""
     for _ in range(2):
         visitor.page.wait_for_timeout(700)
-        visitor.page.wait_for_function("() => !document.querySelector('[data-dash-is-loading]')")
+        visitor.page.wait_for_function(IDLE, polling=200, timeout=JOB_MILLISECONDS)
 
 
 def first_plot(visitor, inputs, groups, samples):
@@ -80,6 +81,9 @@ def recolouring(visitor, annotations, genes):
     visitor.plot("umap")
 
     def choose(label, name, typed=False):
+        rest(visitor)
+        # A map that is off the screen waits for the plots that are on it.
+        page.locator("#figure-umap").evaluate("map => map.scrollIntoView()")
         field = visitor.field(label)
         field.fill(name) if typed else field.click()
         option = page.get_by_role("option", name=name, exact=True).element_handle()

@@ -123,6 +123,18 @@ def test_downloaded_samples_are_the_ones_that_views_show(genes, tmp_path):
     np.testing.assert_allclose(shown, np.log1p(counts / sample.obs["total_counts"] * 1e4), 1e-5)
 
 
+def test_one_gene_after_another_is_that_of_the_whole_sample(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("steadycell.model.cells._TILE_VALUES", 1)
+    result = steadycell.generate(folder / "cells.h5ad", folder / "bulk.csv", samples=1, workers=1)
+    for number, scale in [(1, 1), (1, 2), (2, 1)]:
+        result.export("samples", tmp_path / "sample.h5ad", first=number, scale=scale)
+        sample = anndata.read_h5ad(tmp_path / "sample.h5ad")
+        expected = np.log1p(sample.to_df().div(sample.obs["total_counts"], axis=0) * 1e4)
+        for gene in sample.var_names[::20]:
+            shown = result.view("expression", gene=gene, first=number, scale=scale, samples=1)
+            np.testing.assert_allclose(shown.iloc[:, -1], expected[gene], 1e-5)
+
+
 def test_a_synthetic_cell_lands_near_its_real_self(genes):
     real, moved = (genes.view(name)[["x", "y"]].to_numpy() for name in ("embedding", "projection"))
     own, other = (np.linalg.norm(real - points, axis=1) for points in (moved, moved[::-1]))

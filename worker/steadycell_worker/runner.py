@@ -104,6 +104,8 @@ class Runner:
         started = time.monotonic()
         if work.job_id is None:
             jobs.forget_prepared()
+        if work.kind != "view":
+            views.forget_viewed()
         try:
             if work.kind != "clean_up":
                 require_disk(self._site)

@@ -15,9 +15,20 @@ from steadycell_worker.inputs import cells_of, source_names
 from steadycell_worker.jobs import context_of, job_of, prepared_of
 from steadycell_worker.step import Commit, Step
 
+# A user asks for one gene after another, and loading the counts takes longer than drawing it.
+_last_viewed: dict[str, Study] = {}
+
+
+def forget_viewed() -> None:
+    _last_viewed.clear()
+
 
 def make_view(step: Step) -> Commit:
-    (job, study), name = _study(step), step.work.details["name"]
+    if step.work.job_id not in _last_viewed:
+        forget_viewed()
+    (job, fresh), name = _study(step), step.work.details["name"]
+    study = _last_viewed.setdefault(job.id, fresh)
+    study.parameters, study.context = fresh.parameters, fresh.context
     table = study.view(name, step.work.details["query"])
     path = step.site.storage.requested(job.id, step.work.id) / f"{name}.parquet"
     with atomic_path(path) as temporary:

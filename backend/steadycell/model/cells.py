@@ -53,11 +53,12 @@ class CellModel:
         random: np.random.Generator,
         cells: np.ndarray,
         kept: np.ndarray | None = None,
+        with_totals: bool = True,
     ) -> Sample:
         """Counts of these cells, with means times exp(`log_shifts`) in each biological sample.
 
         A cell's counts do not depend on which other cells are drawn. `kept` marks the genes to
-        return; the others still count toward the totals.
+        return; `with_totals`, the others still count toward the totals.
         """
         n_all, n_genes = len(self.design), len(self.theta)
         cell_keys = random.integers(2**32, size=n_all, dtype=np.uint32)[cells]
@@ -75,6 +76,8 @@ class CellModel:
         sizes, totals = np.zeros(n_genes + 1, np.int64), self.other_counts[cells]
         for first in range(0, n_genes, tile):
             genes = slice(first, first + tile)
+            if not (with_totals or kept is None or kept[genes].any()):
+                continue
             written = draw_counts(
                 coefficients[genes] @ design,
                 self.theta[genes],

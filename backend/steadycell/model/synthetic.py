@@ -102,12 +102,16 @@ class Model:
         seed: int,
         cells: np.ndarray | None = None,
         columns: np.ndarray | None = None,
+        with_totals: bool = True,
     ) -> Sample:
         """The counts of sample `index` (from 0), for the cells at these increasing positions.
 
-        `columns` keeps only the genes that have those positions in the data.
+        `columns` keeps only the genes that have those positions in the data. Not `with_totals`,
+        most other genes are never drawn, and the totals mean nothing.
         """
-        parts = self.draw_conditions(index, scale=scale, seed=seed, cells=cells, columns=columns)
+        parts = self.draw_conditions(
+            index, scale=scale, seed=seed, cells=cells, columns=columns, with_totals=with_totals
+        )
         if len(parts) == 1:
             return parts[0]
         return _interleave(parts, [part.rows[part.among(cells)] for part in self.conditions])
@@ -120,6 +124,7 @@ class Model:
         seed: int,
         cells: np.ndarray | None = None,
         columns: np.ndarray | None = None,
+        with_totals: bool = True,
     ) -> list[Sample]:
         """As `draw`, with each condition's cells apart, which saves a copy."""
         return [
@@ -128,6 +133,7 @@ class Model:
                 np.random.default_rng([seed, index, _COUNTS, number]),
                 condition.among(cells),
                 None if columns is None else np.isin(self.gene_columns, columns),
+                with_totals,
             )
             for number, condition in enumerate(self.conditions)
         ]

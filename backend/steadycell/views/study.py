@@ -1,7 +1,7 @@
 """A prepared job together with its inputs: what views and exports are made from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from cachetools import LRUCache
 
 from steadycell.analyses import module_of
 from steadycell.analyses.parameters import BaseParameters
@@ -18,8 +19,11 @@ from steadycell.context import Context
 from steadycell.errors import InputError
 from steadycell.model import Model
 from steadycell.result import Result
+from steadycell.sample import Sample
 from steadycell.threads import one_thread
 from steadycell.views.queries import EXPORTS, VIEWS, parse_query
+
+_TOTALS_KEPT = 32
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Study:
     load_inputs: Callable[[], Inputs]
     context: Context
     sources: Mapping[str, Any]
+    _totals: LRUCache = field(default_factory=lambda: LRUCache(_TOTALS_KEPT), init=False)
 
     def view(self, name: str, query: Mapping[str, Any]) -> pd.DataFrame:
         parsed = parse_query(VIEWS, name, query)
@@ -55,14 +60,30 @@ class Study:
             return cells[np.sort(cells.obs_names.get_indexer(self.model.cell_names))].copy()
         return cells
 
+    @cached_property
+    def real(self) -> Sample:
+        return Sample.of(self.cells)
+
+    def synthetic(self, number: int, scale: float | None, columns: np.ndarray) -> Sample:
+        """Some genes of a sample. Its cells' totals need all genes, so they are drawn only once."""
+        scale, seed = self.scale_or_default(scale), self.parameters.seed
+        totals = self._totals.get((number, scale))
+        drawn = self.model.draw(
+            number - 1, scale=scale, seed=seed, columns=columns, with_totals=totals is None
+        )
+        return Sample(drawn.counts, self._totals.setdefault((number, scale), drawn.totals))
+
     @property
     def has_model(self) -> bool:
         return hasattr(self.job.prepared, "model")
 
-    @property
-    def model(self) -> Model:
+    def require_model(self) -> None:
         if not self.has_model:
             raise InputError("This analysis draws no synthetic samples.")
+
+    @property
+    def model(self) -> Model:
+        self.require_model()
         return self.job.prepared.model
 
     def scale_or_default(self, scale: float | None) -> float:

@@ -19,10 +19,9 @@ def embedding(study: Study, query: queries.Embedding) -> pd.DataFrame:
 
 
 def projection(study: Study, query: queries.Projection) -> pd.DataFrame:
-    model, scale = study.model, study.scale_or_default(query.scale)
+    study.require_model()
     fixed, genes = _fixed_embedding(study)
-    drawn = model.draw(query.sample - 1, scale=scale, seed=study.parameters.seed, columns=genes)
-    return _points(study, fixed.project(drawn))
+    return _points(study, fixed.project(study.synthetic(query.sample, query.scale, genes)))
 
 
 def annotations(study: Study, query: queries.Annotations) -> pd.DataFrame:
@@ -33,25 +32,23 @@ def annotations(study: Study, query: queries.Annotations) -> pd.DataFrame:
 def expression(study: Study, query: queries.Expression) -> pd.DataFrame:
     column = _gene_column(study.cells.var_names, query.gene)
     table = pd.DataFrame({"cell": study.cells.obs_names})
-    table["real"] = _normalised(Sample.of(study.cells), column)
+    table["real"] = _normalised(study.real, column)
     if not query.samples or not study.has_model:
         return table
-    model, scale = study.model, study.scale_or_default(query.scale)
+    model = study.model
     if column not in model.gene_columns:
         gene = study.cells.var_names[column]
         reason = model.left_out.set_index("gene")["reason"][gene]
         raise InputError(f"{gene} was left out of the analysis. {reason}")
     for number in range(query.first, query.first + query.samples):
-        drawn = model.draw(
-            number - 1, scale=scale, seed=study.parameters.seed, columns=np.array([column])
-        )
+        drawn = study.synthetic(number, query.scale, np.array([column]))
         table[f"sample_{number:03d}"] = _normalised(drawn, 0)
     return table
 
 
 def _fixed_embedding(study: Study) -> tuple[Embedding, np.ndarray]:
     """The UMAP and its genes, chosen so that all analyses of the same cells share one map."""
-    real = Sample.of(study.cells)
+    real = study.real
     if study.has_model:
         modelled = study.model.gene_columns
     else:
