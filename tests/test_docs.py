@@ -20,7 +20,7 @@ def blocks(page):
     return re.findall(r"^```(bash|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_the_blocks_run(page, tmp_path, monkeypatch):
     write_example(tmp_path / "example")
     monkeypatch.chdir(tmp_path)
