@@ -59,8 +59,8 @@ class Supervisor(threading.Thread):
             [sys.executable, "-P", "-m", "steadycell_worker"],
             env=environment,
             stdin=subprocess.PIPE,
-            # Ctrl-C reaches this process alone.
-            start_new_session=True,
+            # Ctrl-C reaches this process alone. In a new session, Linux would ignore its niceness.
+            process_group=0,
         )
 
     @staticmethod

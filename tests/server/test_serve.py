@@ -1,6 +1,7 @@
 """`steadycell serve` itself, with real workers and the embedded broker."""
 
 import json
+import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -139,6 +140,13 @@ def test_only_workers_load_the_numerical_compiler(server, inputs):
 
     assert any(map(has_numba, server.workers()))
     assert not has_numba(psutil.Process(server.process.pid))
+
+
+def test_workers_give_way_to_the_web_process(server, inputs):
+    web = psutil.Process(server.process.pid)
+    wait_for(lambda: min(worker.nice() for worker in server.workers()) > web.nice(), seconds=30)
+    # Linux compares niceness only within a session.
+    assert {os.getsid(worker.pid) for worker in server.workers()} == {os.getsid(web.pid)}
 
 
 def test_a_job_survives_the_death_of_a_worker_and_of_the_server(server, inputs, files, tmp_path):

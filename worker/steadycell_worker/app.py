@@ -1,6 +1,7 @@
 """The Celery application, with its one task."""
 
 import os
+import sys
 import warnings
 
 from celery import signals
@@ -12,10 +13,14 @@ from steadycell_server.site import Site
 from steadycell_server.work.broker import WAKE_UP, celery_app
 
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+_NICENESS = 10
 
 
 def run_worker(settings: Settings) -> None:
     """One process for one core. Nothing is forked: that hangs once numba or BLAS has threads."""
+    if sys.platform != "win32":
+        # Where the cores are shared, requests come before computing.
+        os.nice(_NICENESS)
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_LIMITS})
     # NumPy reads those limits when it is first imported.
     from steadycell_worker.runner import Runner
