@@ -92,6 +92,21 @@ def test_changed_bytes_never_change_checksummed_counts(valid, read, format, chan
         assert_counts(cells, CELLS)
 
 
+@pytest.mark.parametrize("damage", [bytes(16), b"\1" + bytes(7) + b"\xff" * 8])
+def test_a_damaged_heap_of_text_is_refused(valid, read, damage):
+    """On a piece of no length, HDF5's library would loop for ever."""
+    content = bytearray(valid["h5ad"])
+    first_piece = content.index(b"GCOL") + 16
+    content[first_piece : first_piece + 16] = damage
+    assert read("h5ad", bytes(content)) is None
+
+
+def test_text_of_an_unknown_type_is_refused(valid, read):
+    """HDF5's library would crash on it."""
+    text_type, unknown = b"\x19\x01\x01\x00", b"\x19\x0b\x01\x00"
+    assert read("h5ad", valid["h5ad"].replace(text_type, unknown)) is None
+
+
 @pytest.mark.parametrize("format", HDF5 + PLAIN)
 @settings(max_examples=50)
 @given(changes=CHANGES)

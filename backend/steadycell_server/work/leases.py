@@ -95,6 +95,8 @@ def _recover(db: Session, which: ColumnElement[bool], died: bool = True) -> None
                 f"The worker died each of the {MAX_DEATHS} times it tried this, most likely "
                 f"because it ran out of memory. {advice}, or ask for workers with more memory."
             )
+            if work.kind == "read":
+                cause += " If the file is small, it is damaged: copy or save it again."
             fail(db, work, cause)
 
 

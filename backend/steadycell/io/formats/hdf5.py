@@ -11,6 +11,7 @@ from scipy import sparse
 
 from steadycell.errors import InputError
 from steadycell.io import limits
+from steadycell.io.formats.hdf5_damage import HeapCheckingFile, check_types
 from steadycell.io.matrices import compressed_rows, from_dense, gather, narrowed, row_blocks
 
 _DEFLATE, _SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
@@ -19,9 +20,10 @@ _DEFLATE, _SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
     """HDF5 has three ways to take content from another file; a file that uses one is refused."""
-    with h5py.File(path, "r", rdcc_nbytes=0) as root:
+    with HeapCheckingFile(path) as file, h5py.File(file, "r", rdcc_nbytes=0) as root:
         links: list[tuple[bytes, int]] = []
         root.id.links.visit(lambda name, link: links.append((name, link.type)), info=True)
+        check_types(root)
         declared = 0
         for name, link_type in links:
             item = root[name] if link_type == h5py.h5l.TYPE_HARD else None
@@ -33,6 +35,8 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
                     f"Its part '{name.decode(errors='replace')}' points to another file, which is "
                     "not followed. Save the data as one self-contained file."
                 )
+            if item is not None:
+                check_types(item)
             if isinstance(item, h5py.Dataset):
                 declared += (item.size or 0) * item.id.get_type().get_size()
         limits.check_unpacked(declared, path.stat().st_size)
