@@ -62,6 +62,11 @@ class Trap:
         finally:
             shutil.rmtree(self._folder)
 
+    def freeze(self):
+        """Stop every thread of the worker that is held."""
+        (order := self._folder / "freeze").touch()
+        wait_for(lambda: not order.exists())
+
     def caught(self):
         """The next worker that is held."""
         mark = wait_for(lambda: next(self._folder.glob("*.held"), None), PATIENCE)

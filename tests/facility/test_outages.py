@@ -122,6 +122,16 @@ def test_postgresql_killed_as_a_block_ends(site):
     wait_for(lambda: readiness(site).is_success)
 
 
+@on_composed
+def test_a_frozen_worker_ends_itself(site):
+    with site.trap.set():
+        job, worker = start_and_hold(site)
+        site.trap.freeze()
+    wait_for(lambda: has_ended(worker), 90)
+    site.revive()
+    assert tables_of(site, job) == site.undisturbed
+
+
 @on_both
 def test_a_block_that_always_kills_its_worker_fails_its_job_alone(site):
     with site.trap.set():

@@ -1,5 +1,6 @@
 """Claiming a row, keeping its lease, and recording how it ended."""
 
+import faulthandler
 import logging
 import os
 import threading
@@ -43,6 +44,7 @@ _STEPS: dict[str, Callable[[Step], Commit | None]] = {
     "clean_up": lambda step: clean_up(step.site),
 }
 _BEAT_SECONDS = 2
+_LEASES_UNTIL_FROZEN = 10
 _log = logging.getLogger(__name__)
 
 
@@ -163,6 +165,9 @@ class Runner:
     def _beat(self) -> None:
         site = self._site
         while not site.stopping.is_set():
+            # A library stuck in C code stops this thread too. The worker then ends, to be replaced.
+            frozen_after = _LEASES_UNTIL_FROZEN * site.settings.lease_seconds
+            faulthandler.dump_traceback_later(frozen_after, exit=True)
             step = self._step
             try:
                 with site.db.write() as db:

@@ -4,6 +4,7 @@ Python imports this at start when its folder is on PYTHONPATH. While the folder 
 first block to end after two others is held just before it is stored, each time it is tried.
 """
 
+import ctypes
 import os
 import sys
 import time
@@ -23,6 +24,10 @@ def _hold(event, arguments):
                 (trap / f"{os.getpid()}.held").touch()
                 while trap.exists():
                     time.sleep(0.02)
+                    with suppress(FileNotFoundError):
+                        (trap / "freeze").unlink()
+                        # PyDLL keeps the interpreter's lock, as a library that is stuck would.
+                        ctypes.PyDLL(None).sleep(3600)
 
 
 sys.addaudithook(_hold)
