@@ -27,3 +27,24 @@ def test_a_workbook_holds_names_as_they_are_and_no_formula(name):
     assert b"<f" not in sheet and b"hyperlink" not in sheet
     read = pd.read_excel(io.BytesIO(content), "de", engine="calamine")
     assert read.to_numpy().tolist() == [[name, 2.5]]
+
+
+@pytest.mark.parametrize("label", ["T cell", 'a "line",\nor two'])
+def test_every_kind_of_column_comes_back(label):
+    table = pd.DataFrame(
+        {
+            "label": pd.Categorical([label, None, "B"]),
+            "p": [1e-300, float("nan"), 0.1 + 0.2],
+            "fold": [float("inf"), -float("inf"), 1.5],
+            "count": pd.array([2**40, None, 0], "Int64"),
+            "on_edge": [True, False, True],
+            "empty": None,
+        },
+        index=[7, 3, 5],
+    )
+    expected = pd.read_csv(io.StringIO(table.to_csv(index=False)), float_precision="round_trip")
+    from_csv = pd.read_csv(io.BytesIO(csv_bytes(table)), float_precision="round_trip")
+    pd.testing.assert_frame_equal(from_csv, expected, check_exact=True)
+    from_workbook = pd.read_excel(io.BytesIO(xlsx_bytes({"de": table})), engine="calamine")
+    pd.testing.assert_frame_equal(from_workbook, expected, rtol=1e-15, atol=0)
+    assert csv_bytes(table.head(0)) == b"label,p,fold,count,on_edge,empty\n"
