@@ -76,15 +76,16 @@ def check(
     }
     if tissue is not None and "bulk" not in bulks:
         bulks["bulk"] = references.sample_sheet(find_reference(tissue))
-    check_job(analysis, parameters, Outline(**cells, **bulks, has_gene_sets="gene_sets" in inputs))
+    outline = Outline(**cells, **bulks, has_gene_sets="gene_sets" in inputs)
+    check_job(analysis, parameters, outline)
 
-    n_cells = sum(int(outline.kept(parameters).sum()) for outline in cells.values())
-    needed = peak_bytes(analysis, parameters, n_cells, cells["cells"].n_genes, n_nonzero)
+    n_cells = sum(int(upload.kept(parameters).sum()) for upload in cells.values())
+    needed = peak_bytes(analysis, parameters, outline, n_cells, n_nonzero)
     if needed > site.settings.worker_memory:
         raise InputError(
             f"This job needs about {in_words(needed)} of memory, and a worker has "
             f"{in_words(site.settings.worker_memory)}. Use fewer samples, genes or tests, upload "
-            "fewer cells, or ask the administrator for larger workers."
+            "fewer cells or bulk samples, or ask the administrator for larger workers."
         )
     return CheckedJob(
         parameters=parameters.model_dump(mode="json"),
