@@ -3,7 +3,7 @@
 from steadycell.analyses.outline import Outline
 from steadycell.analyses.parameters import BaseParameters
 
-_LIBRARIES = 600e6
+_LIBRARIES = 700e6
 _BYTES_A_COUNT = 8
 _BYTES_A_CELL = 4000
 _BYTES_A_BULK_VALUE = 90
