@@ -19,7 +19,7 @@ MARKERS = {"group_by": "type"}
         ("de", MARKERS, 5000, 6e6, 10, 1455),
         ("de", MARKERS | {"samples": 20}, 5000, 6e6, 10, 898),
         ("de", TWO_GROUPS, 100_000, 187e6, 800, 3411),
-        ("cluster", {}, 100_000, 187e6, 44, 3852),
+        ("cluster", {}, 100_000, 187e6, 44, 3894),
     ],
 )
 def test_it_covers_the_peak_and_is_not_far_above(
