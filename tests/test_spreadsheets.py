@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,9 +21,13 @@ def test_formulas_stay_text_in_csv_and_ordinary_names_are_unchanged():
     assert (read["value"] == -1.5).all()
 
 
-@pytest.mark.parametrize("name", ["=1+1", "{=1+1}", "https://example.org", "CD4"])
+@pytest.mark.parametrize(
+    "name", ["=1+1", "{=1+1}", "https://example.org", "CD4", np.str_("=1+1"), "<r><f>1</f></r>"]
+)
 def test_a_workbook_holds_names_as_they_are_and_no_formula(name):
-    content = xlsx_bytes({"de": pd.DataFrame({"gene": [name], "value": [2.5]})})
+    content = xlsx_bytes(
+        {"de": pd.DataFrame({"gene": pd.Series([name], dtype=object), "value": 2.5})}
+    )
     sheet = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
     assert b"<f" not in sheet and b"hyperlink" not in sheet
     read = pd.read_excel(io.BytesIO(content), "de", engine="calamine")

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -49,7 +50,8 @@ def xlsx_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:
                 raise InputError(f"'{name}' has more rows than Excel can hold. Download the CSV.")
             sheet = book.add_worksheet(name[:31])
             # Left to itself, XlsxWriter takes some text for a formula or a link.
-            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+            for text_type in (str, np.str_):
+                sheet.add_write_handler(text_type, lambda sheet, *cell: sheet.write_string(*cell))
             sheet.freeze_panes(1, 0)
             sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
             for first in range(0, len(table), _ROWS_AT_ONCE):
